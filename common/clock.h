@@ -1,0 +1,16 @@
+#pragma once
+
+#include "common/base.h"
+
+#define MILLISECOND ((int64_t)1000)
+#define SECOND (1000 * MILLISECOND)
+
+// Times and durations are microseconds unless a name says otherwise.
+int64_t clock_steady(void); // never jumps
+int64_t clock_wall(void);   // since 1970
+
+typedef struct {
+    char text[40];
+} TimeText;
+
+TimeText clock_text(int64_t wall); // 2026-01-31T09:30:00.123456Z

@@ -1,0 +1,81 @@
+// Config files. Each program declares its options once, in a table that drives parsing, errors,
+// --help and the reference page.
+#pragma once
+
+#include "common/names.h"
+
+#include <stdio.h>
+
+typedef enum {
+    OPTION_TEXT,
+    OPTION_PATH,     // made relative to the config file
+    OPTION_NAMES,    // column names or patterns: `names`, `count`
+    OPTION_TABLES,   // table names or patterns: `patterns`, `count`
+    OPTION_BOOLEAN,  // `number` is 0 or 1
+    OPTION_COUNT,    // `number`
+    OPTION_SIZE,     // `number`, in bytes
+    OPTION_DURATION, // `number`, in microseconds
+    OPTION_CHOICE,   // `number` is the index in `choices`
+} OptionType;
+
+typedef enum {
+    SCOPE_MAIN,
+    SCOPE_TABLE, // in [table PATTERN], or in the main section as the default
+    SCOPE_GROUP, // in [group NAME], or in the main section as the default
+} OptionScope;
+
+typedef struct {
+    const char *name;
+    OptionType type;
+    OptionScope scope;
+    bool required;
+    const char *fallback; // the default as users would write it, or NULL
+    const char *choices;  // "first|second"
+    int64_t minimum;      // of `number`
+    // Further checks of the text. The error gets its place in the file from the caller.
+    Error *(*check)(const char *text);
+    const char *help;
+} Option;
+
+typedef struct {
+    const char *section; // the main section's name
+    const Option *options;
+    size_t count;
+} ConfigSchema;
+
+typedef struct {
+    const Option *option;
+    const char *text;
+    int line; // 0 for a default
+    int64_t number;
+    NamePart *names;
+    Pattern *patterns;
+    size_t count;
+} Setting;
+
+// Never changes once read, so threads may share it.
+typedef struct Config Config;
+
+MUST_CHECK Error *config_read(const char *path, const ConfigSchema *schema, Config **config);
+void config_free(Config *config);
+
+// These return NULL for an option that has neither a value nor a default. An empty value in a
+// section takes the option back to its default.
+const Setting *config_get(const Config *config, const char *option);
+const Setting *config_for_table(const Config *config, TableName table, const char *option);
+const Setting *config_for_group(const Config *config, const char *group, const char *option);
+const char *config_text(const Config *config, const char *option);
+
+// Whether one of a setting's patterns matches.
+bool setting_matches(const Setting *tables, TableName table);
+
+// Makes `error` a usage error and puts the setting's file, line and name before its message.
+MUST_CHECK Error *config_blame(const Config *config, const Setting *setting, Error *error);
+// Fails if a pattern of the option `tables` matches none of `known`, or a [table] section matches
+// none of those that `tables` takes.
+MUST_CHECK Error *config_check_tables(const Config *config, const TableName *known, size_t count);
+// Fails if a [group] section names none of these.
+MUST_CHECK Error *config_check_groups(const Config *config, const char *const *known, size_t count);
+
+// Prints the options as a Markdown table.
+void config_print_reference(const ConfigSchema *schema, FILE *out);

@@ -1,0 +1,15 @@
+# Writes OUTPUT, a C header with one macro SQL_NAME for each block of INPUT that starts with a line
+# "-- name: name". Lines that hold only a comment are left out.
+file(READ ${INPUT} text)
+string(REPLACE "\\" "\\\\" text "\n${text}")
+string(REPLACE "\"" "\\\"" text "${text}")
+string(REPLACE "?" "\\?" text "${text}")
+string(REGEX MATCHALL "\n-- name: [a-z0-9_]+" markers "${text}")
+foreach(marker ${markers})
+  string(SUBSTRING "${marker}" 10 -1 name)
+  string(TOUPPER ${name} name)
+  string(REPLACE "${marker}\n" "\n#define SQL_${name}\n" text "${text}")
+endforeach()
+string(REGEX REPLACE "\n *--[^\n]*" "" text "${text}")
+string(REGEX REPLACE "\n+([^#\n][^\n]*)" " \\\\\n    \"\\1\\\\n\"" text "${text}")
+file(WRITE ${OUTPUT} "#pragma once${text}")

@@ -1,0 +1,46 @@
+// Table names and patterns as users write them: [source:][schema.]table. A bare part ignores
+// letter case and may hold * and ?; a part in double quotes is exact. A part left out matches all.
+#pragma once
+
+#include "common/error.h"
+#include "common/memory.h"
+
+typedef struct {
+    const char *source;
+    const char *schema;
+    const char *table;
+} TableName;
+
+typedef struct {
+    const char *text; // NULL when left out
+    bool quoted;
+} NamePart;
+
+typedef struct {
+    const char *text; // as written
+    NamePart source;
+    NamePart schema;
+    NamePart table;
+} Pattern;
+
+typedef VECTOR(const char *) TextList;
+
+// Splits at commas outside double quotes, trims each item and drops empty ones.
+TextList names_split(Arena *arena, const char *text);
+
+// Reads one part, such as a column's name.
+MUST_CHECK Error *name_part_parse(Arena *arena, const char *text, NamePart *part);
+bool name_part_matches(NamePart part, const char *name);
+bool name_part_is_wild(NamePart part);
+
+MUST_CHECK Error *pattern_parse(Arena *arena, const char *text, Pattern *pattern);
+// A name without a source matches whatever the pattern's source is.
+bool pattern_matches(const Pattern *pattern, TableName name);
+// Higher for a pattern that says more.
+int pattern_specificity(const Pattern *pattern);
+
+// The name as users write it, quoted where needed, so that it parses back to a match.
+const char *table_name_text(Arena *arena, TableName name);
+
+// The candidate that `wrong` is most likely a slip for, or NULL if none is near.
+const char *names_nearest(const char *wrong, const char *const *candidates, size_t count);

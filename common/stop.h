@@ -1,0 +1,14 @@
+// The request to stop, which every wait in the program watches.
+#pragma once
+
+#include "common/error.h"
+
+// Makes SIGTERM and SIGINT request a stop, and ignores SIGPIPE. Call it before starting threads.
+void stop_on_signals(void);
+void stop_request(void);
+bool stop_requested(void);
+// Readable from the request on; -1 before stop_on_signals().
+int stop_descriptor(void);
+RETURNS_ERROR Error *stop_error(void);
+// Returns early, and false, when a stop is requested.
+bool stop_sleep(int64_t duration);
