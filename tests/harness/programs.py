@@ -10,6 +10,8 @@ import threading
 import urllib.request
 from pathlib import Path
 
+import pytest
+
 from .paths import BIN
 from .ports import listens
 from .waiting import PATIENCE, eventually
@@ -86,6 +88,8 @@ class Program:
         assert not self.process, f"{self.name} is started already"
         assert threading.current_thread() is threading.main_thread(), "it ends with its thread"
         if fault:
+            if b"ROWCAST_FAULT" not in (BIN / self._executable).read_bytes():
+                pytest.skip("this build has no fault points")
             env = (env or {}) | {"ROWCAST_FAULT": fault if ":" in fault else f"{fault}:1"}
         command = ["setpriv", "--pdeathsig", "KILL", BIN / self._executable, "-c", self.config]
         with self.log_path.open("ab") as log:

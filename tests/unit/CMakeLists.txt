@@ -1,0 +1,21 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+add_executable(unit-tests
+  main.c
+  support.c
+  test_chunk.c
+  test_config.c
+  test_credentials.c
+  test_ini.c
+  test_keyset.c
+  test_memory.c
+  test_names.c
+  test_retry.c
+  test_rows.c
+  test_setting.c
+  test_spool.c
+  test_sql.c
+  test_wire.c)
+target_link_libraries(unit-tests PRIVATE common_postgres PkgConfig::CHECK)
+set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME unit-tests COMMAND unit-tests)
