@@ -32,7 +32,7 @@ void buffer_format_list(Buffer *buffer, const char *format, va_list arguments) P
 void buffer_separate(Buffer *buffer, const char *separator);
 // Makes the buffer `size` bytes longer and returns those bytes, for the caller to fill.
 char *buffer_extend(Buffer *buffer, size_t size);
-void buffer_cut(Buffer *buffer, size_t size); // keeps the first `size` bytes
+void buffer_cut(Buffer *buffer, size_t size);  // keeps the first `size` bytes
 const char *buffer_text(const Buffer *buffer); // never NULL
 Span buffer_span(const Buffer *buffer);
 void buffer_free(Buffer *buffer); // leaves it empty and usable

@@ -4,8 +4,6 @@
 
 #include "common/names.h"
 
-#include <stdio.h>
-
 typedef enum {
     OPTION_TEXT,
     OPTION_PATH,     // made relative to the config file
@@ -76,6 +74,3 @@ MUST_CHECK Error *config_blame(const Config *config, const Setting *setting, Err
 MUST_CHECK Error *config_check_tables(const Config *config, const TableName *known, size_t count);
 // Fails if a [group] section names none of these.
 MUST_CHECK Error *config_check_groups(const Config *config, const char *const *known, size_t count);
-
-// Prints the options as a Markdown table.
-void config_print_reference(const ConfigSchema *schema, FILE *out);

@@ -6,7 +6,11 @@
 #define KEY_SIZE 32
 #define AGENT_NAME_MAX 63
 
-typedef enum { ROLE_SOURCE, ROLE_TARGET, ROLE_ADMIN } Role;
+typedef enum {
+    ROLE_SOURCE,
+    ROLE_TARGET,
+    ROLE_ADMIN
+} Role;
 
 typedef struct {
     char name[AGENT_NAME_MAX + 1];

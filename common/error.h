@@ -13,7 +13,11 @@ typedef enum {
     ERROR_STOPPED, // the program was asked to stop; never logged
 } ErrorClass;
 
-enum { EXIT_DIFFERENT = 1, EXIT_USAGE = 2, EXIT_FAILED = 3 };
+enum {
+    EXIT_DIFFERENT = 1,
+    EXIT_USAGE = 2,
+    EXIT_FAILED = 3
+};
 
 typedef struct {
     ErrorClass class;

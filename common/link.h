@@ -6,6 +6,7 @@
 
 typedef struct Link Link;
 
+MUST_CHECK Error *link_check_address(const char *address);
 // Fails only for a malformed address.
 MUST_CHECK Error *link_new(const char *address, const Credentials *credentials, Link **link);
 void link_free(Link *link);

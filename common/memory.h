@@ -15,8 +15,8 @@ typedef struct {
 #define SCOPED_ARENA(name) SCOPED(arena_free) Arena name = {0}
 #define ARENA_NEW(arena, type, count) ((type *)arena_array(arena, count, sizeof(type)))
 
-void *arena_array(Arena *arena, size_t count, size_t size); // zeroed
-void *arena_bytes(Arena *arena, size_t size);               // not zeroed
+void *arena_array(Arena *arena, size_t count, size_t size);    // zeroed
+void *arena_bytes(Arena *arena, size_t size);                  // not zeroed
 char *arena_copy(Arena *arena, const void *data, size_t size); // with a NUL after it
 char *arena_text(Arena *arena, const char *text);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -9,6 +9,7 @@ typedef struct {
     const char *name;
     const char *summary;
     const ConfigSchema *schema;
+    // An action that is NULL is not offered.
     ProgramAction *run;       // until stop_requested()
     ProgramAction *check;     // --check
     ProgramAction *print_sql; // --print-sql

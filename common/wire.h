@@ -7,8 +7,8 @@
 #include "proto/link.pb-c.h"
 
 #define WIRE_VERSION 1
-#define WIRE_HOLD_MS 1000           // the longest that the hub keeps an agent's request waiting
-#define WIRE_MAX_ROW (256 * MIB)     // of row text; a longer row travels as UNREADABLE
+#define WIRE_HOLD_MS 1000        // the longest that the hub keeps an agent's request waiting
+#define WIRE_MAX_ROW (256 * MIB) // of row text; a longer row travels as UNREADABLE
 #define WIRE_MAX_MESSAGE (288 * MIB)
 #define WIRE_MAX_COLUMNS 1600
 

@@ -56,8 +56,8 @@ void pg_abandon(Pg *pg);
 typedef Error *PgRowReader(void *context, const PGresult *row);
 typedef Error *PgLineReader(void *context, Span row);
 
-// Hands over a query's rows one at a time, in bounded memory. With `prepare` it is prepared.
-MUST_CHECK Error *pg_stream(Pg *pg, const char *sql, PgParams params, bool prepare,
+// Hands over a query's rows one at a time, in bounded memory. With `prepared` its plan is kept.
+MUST_CHECK Error *pg_stream(Pg *pg, const char *sql, PgParams params, bool prepared,
                             PgRowReader *reader, void *context);
 // COPY's text format is row text. The reader gets each row without its newline.
 MUST_CHECK Error *pg_copy_out(Pg *pg, const char *sql, PgLineReader *reader, void *context);

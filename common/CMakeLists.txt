@@ -1,0 +1,33 @@
+add_library(common STATIC
+  buffer.c
+  chunk.c
+  clock.c
+  config.c
+  credentials.c
+  error.c
+  fault.c
+  ini.c
+  keyset.c
+  link.c
+  log.c
+  memory.c
+  names.c
+  program.c
+  random.c
+  retry.c
+  rows.c
+  setting.c
+  spool.c
+  stop.c
+  wire.c)
+target_link_libraries(common PUBLIC wire Threads::Threads PkgConfig::SODIUM PkgConfig::XXHASH
+                                    PkgConfig::ZMQ PkgConfig::ZSTD)
+
+add_library(common_postgres STATIC
+  postgres/connection.c
+  postgres/errors.c
+  postgres/schema.c
+  postgres/sql.c
+  postgres/statements.c)
+embed_sql(common_postgres postgres/connection.sql postgres/schema.sql)
+target_link_libraries(common_postgres PUBLIC common PkgConfig::PQ)

@@ -1,0 +1,290 @@
+#include "common/config.h"
+
+#include "common/ini.h"
+#include "common/setting.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    OptionScope scope;
+    int line;
+    const char *heading;
+    Pattern pattern;   // of a [table] or [group] section
+    Setting *settings; // one for each option; without text if the section does not set it
+} Section;
+
+struct Config {
+    Arena arena;
+    const char *path;
+    const ConfigSchema *schema;
+    Setting *defaults;
+    Section main;
+    VECTOR(Section) sections;
+};
+
+static Error *at_line(const Config *config, int line, Error *error) {
+    if (error)
+        error->class = ERROR_USAGE;
+    return error_context(error, "%s:%d", config->path, line);
+}
+
+Error *config_blame(const Config *config, const Setting *setting, Error *error) {
+    error = error_context(error, "%s", setting->option->name);
+    return at_line(config, setting->line ? setting->line : config->main.line, error);
+}
+
+static Error *suggest(Error *error, const char *wrong, TextList known, const char *otherwise) {
+    const char *nearest = names_nearest(wrong, known.items, known.count);
+    return nearest ? error_hint(error, "did you mean %s?", nearest)
+                   : error_hint(error, "%s", otherwise);
+}
+
+static const Option *find_option(const ConfigSchema *schema, const char *name) {
+    for (size_t i = 0; i < schema->count; i++) {
+        if (strcmp(schema->options[i].name, name) == 0)
+            return &schema->options[i];
+    }
+    return NULL;
+}
+
+static bool has_scope(const ConfigSchema *schema, OptionScope scope) {
+    for (size_t i = 0; i < schema->count; i++) {
+        if (schema->options[i].scope == scope)
+            return true;
+    }
+    return false;
+}
+
+static Error *unknown_section(Config *config, const char *kind) {
+    TextList known = {0};
+    VECTOR_ADD(&config->arena, known, config->schema->section);
+    if (has_scope(config->schema, SCOPE_TABLE))
+        VECTOR_ADD(&config->arena, known, "table");
+    if (has_scope(config->schema, SCOPE_GROUP))
+        VECTOR_ADD(&config->arena, known, "group");
+    return suggest(error_new(ERROR_USAGE, "unknown section [%s]", kind), kind, known,
+                   arena_format(&config->arena, "this program's config has a [%s] section",
+                                config->schema->section));
+}
+
+// A heading that comes again goes on with the same section.
+static Error *open_section(Config *config, const IniEntry *entry, Section **section) {
+    Arena *arena = &config->arena;
+    if (strcasecmp(entry->section, config->schema->section) == 0) {
+        config->main.line = config->main.line ? config->main.line : entry->line;
+        *section = &config->main;
+        return NULL;
+    }
+    size_t size = strcspn(entry->section, " \t");
+    const char *kind = arena_copy(arena, entry->section, size);
+    const char *name = entry->section + size + strspn(entry->section + size, " \t");
+    Section added = {.scope = strcasecmp(kind, "table") == 0 ? SCOPE_TABLE : SCOPE_GROUP,
+                     .line = entry->line,
+                     .heading = entry->section};
+    if ((added.scope == SCOPE_GROUP && strcasecmp(kind, "group") != 0) ||
+        !has_scope(config->schema, added.scope))
+        return unknown_section(config, kind);
+    if (!name[0])
+        return error_hint(error_new(ERROR_USAGE, "the section [%s] has no name", kind),
+                          "write [%s NAME]", kind);
+    TRY(pattern_parse(arena, name, &added.pattern));
+    for (size_t i = 0; i < config->sections.count; i++) {
+        *section = &config->sections.items[i];
+        if ((*section)->scope == added.scope && strcmp((*section)->pattern.text, name) == 0)
+            return NULL;
+    }
+    added.settings = ARENA_NEW(arena, Setting, config->schema->count);
+    VECTOR_ADD(arena, config->sections, added);
+    *section = &config->sections.items[config->sections.count - 1];
+    return NULL;
+}
+
+static Error *fill_setting(Config *config, Setting *setting) {
+    const char *slash = strrchr(config->path, '/');
+    if (setting->option->type == OPTION_PATH && setting->text[0] != '/' && slash)
+        setting->text = arena_format(&config->arena, "%.*s/%s", (int)(slash - config->path),
+                                     config->path, setting->text);
+    return error_context(setting_parse(&config->arena, setting), "%s", setting->option->name);
+}
+
+static Error *unknown_option(Config *config, const char *name) {
+    TextList known = {0};
+    for (size_t i = 0; i < config->schema->count; i++)
+        VECTOR_ADD(&config->arena, known, config->schema->options[i].name);
+    return suggest(error_new(ERROR_USAGE, "unknown option %s", name), name, known,
+                   "--help lists the options");
+}
+
+static Error *set_option(Config *config, Section *section, const IniEntry *entry) {
+    const char *main_name = config->schema->section;
+    if (!section)
+        return error_hint(error_new(ERROR_USAGE, "%s stands before any section", entry->name),
+                          "start the file with [%s]", main_name);
+    const Option *option = find_option(config->schema, entry->name);
+    if (!option)
+        return unknown_option(config, entry->name);
+    if (section->scope != SCOPE_MAIN && section->scope != option->scope)
+        return error_hint(
+            error_new(ERROR_USAGE, "%s cannot be set in [%s]", entry->name, section->heading),
+            "move it to [%s]", main_name);
+    Setting *setting = &section->settings[option - config->schema->options];
+    if (setting->text)
+        return error_hint(error_new(ERROR_USAGE, "%s is set twice", entry->name),
+                          "remove it here or on line %d", setting->line);
+    *setting = (Setting){.option = option, .text = entry->value, .line = entry->line};
+    return entry->value[0] ? fill_setting(config, setting) : NULL;
+}
+
+static Error *fill_defaults(Config *config) {
+    for (size_t i = 0; i < config->schema->count; i++) {
+        const Option *option = &config->schema->options[i];
+        config->defaults[i] = (Setting){.option = option, .text = option->fallback};
+        if (option->fallback)
+            TRY(fill_setting(config, &config->defaults[i]));
+        if (option->required && !config_get(config, option->name))
+            return error_hint(at_line(config, config->main.line,
+                                      error_new(ERROR_USAGE, "[%s] lacks %s",
+                                                config->schema->section, option->name)),
+                              "add `%s = ...`. %s", option->name, option->help ? option->help : "");
+    }
+    return NULL;
+}
+
+static Error *load(Config *config) {
+    IniEntries entries = {0};
+    TRY(ini_read(&config->arena, config->path, &entries));
+    Section *section = NULL;
+    for (size_t i = 0; i < entries.count; i++) {
+        const IniEntry *entry = &entries.items[i];
+        TRY(at_line(config, entry->line,
+                    entry->section ? open_section(config, entry, &section)
+                                   : set_option(config, section, entry)));
+    }
+    if (!config->main.line)
+        return error_hint(
+            error_new(ERROR_USAGE, "%s has no [%s] section", config->path, config->schema->section),
+            "start the file with that heading; --help lists its options");
+    return fill_defaults(config);
+}
+
+Error *config_read(const char *path, const ConfigSchema *schema, Config **config) {
+    Config *read = memory_new(sizeof *read);
+    read->path = arena_text(&read->arena, path);
+    read->schema = schema;
+    read->defaults = ARENA_NEW(&read->arena, Setting, schema->count);
+    read->main.settings = ARENA_NEW(&read->arena, Setting, schema->count);
+    Error *error = load(read);
+    if (error)
+        config_free(read);
+    *config = error ? NULL : read;
+    return error;
+}
+
+void config_free(Config *config) {
+    if (config)
+        arena_free(&config->arena);
+    free(config);
+}
+
+// The most specific section that sets the option wins, and the later of two equals.
+static const Setting *look_up(const Config *config, OptionScope scope, TableName name,
+                              const char *option_name) {
+    const Option *option = find_option(config->schema, option_name);
+    if (!option)
+        abort();
+    ptrdiff_t index = option - config->schema->options;
+    const Setting *found = &config->main.settings[index];
+    int best = -1;
+    for (size_t i = 0; i < config->sections.count; i++) {
+        const Section *section = &config->sections.items[i];
+        if (section->scope == scope && section->settings[index].text &&
+            pattern_specificity(&section->pattern) >= best &&
+            pattern_matches(&section->pattern, name)) {
+            found = &section->settings[index];
+            best = pattern_specificity(&section->pattern);
+        }
+    }
+    if (!found->text || !found->text[0])
+        found = &config->defaults[index];
+    return found->text ? found : NULL;
+}
+
+const Setting *config_get(const Config *config, const char *option) {
+    return look_up(config, SCOPE_MAIN, (TableName){0}, option);
+}
+
+const Setting *config_for_table(const Config *config, TableName table, const char *option) {
+    return look_up(config, SCOPE_TABLE, table, option);
+}
+
+const Setting *config_for_group(const Config *config, const char *group, const char *option) {
+    return look_up(config, SCOPE_GROUP, (TableName){.table = group}, option);
+}
+
+const char *config_text(const Config *config, const char *option) {
+    const Setting *setting = config_get(config, option);
+    return setting ? setting->text : NULL;
+}
+
+bool setting_matches(const Setting *tables, TableName table) {
+    for (size_t i = 0; i < tables->count; i++) {
+        if (pattern_matches(&tables->patterns[i], table))
+            return true;
+    }
+    return false;
+}
+
+typedef VECTOR(TableName) TableNames;
+
+static Error *check_matches(const Pattern *pattern, const char *noun, const TableName *known,
+                            size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (pattern_matches(pattern, known[i]))
+            return NULL;
+    }
+    SCOPED_ARENA(arena);
+    TextList names = {0};
+    for (size_t i = 0; i < count; i++) {
+        TableName name = {pattern->source.text ? known[i].source : NULL,
+                          pattern->schema.text ? known[i].schema : NULL, known[i].table};
+        VECTOR_ADD(&arena, names, table_name_text(&arena, name));
+    }
+    return suggest(error_new(ERROR_USAGE, "%s matches no %s", pattern->text, noun), pattern->text,
+                   names, "correct the name, or take it out");
+}
+
+static Error *check_sections(const Config *config, OptionScope scope, const char *noun,
+                             TableNames known) {
+    for (size_t i = 0; i < config->sections.count; i++) {
+        const Section *section = &config->sections.items[i];
+        if (section->scope != scope)
+            continue;
+        Error *error = check_matches(&section->pattern, noun, known.items, known.count);
+        TRY(at_line(config, section->line, error_context(error, "[%s]", section->heading)));
+    }
+    return NULL;
+}
+
+Error *config_check_tables(const Config *config, const TableName *known, size_t count) {
+    const Setting *tables = config_get(config, "tables");
+    for (size_t i = 0; tables && i < tables->count; i++)
+        TRY(config_blame(config, tables,
+                         check_matches(&tables->patterns[i], "table", known, count)));
+    SCOPED_ARENA(arena);
+    TableNames taken = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!tables || setting_matches(tables, known[i]))
+            VECTOR_ADD(&arena, taken, known[i]);
+    }
+    return check_sections(config, SCOPE_TABLE, "table that this agent takes", taken);
+}
+
+Error *config_check_groups(const Config *config, const char *const *known, size_t count) {
+    SCOPED_ARENA(arena);
+    TableNames groups = {0};
+    for (size_t i = 0; i < count; i++)
+        VECTOR_ADD(&arena, groups, (TableName){.table = known[i]});
+    return check_sections(config, SCOPE_GROUP, "group", groups);
+}

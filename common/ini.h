@@ -1,0 +1,18 @@
+// The syntax of config files. (inih would do, but it cuts section names at 50 bytes, and ours
+// hold table names.)
+#pragma once
+
+#include "common/error.h"
+#include "common/memory.h"
+
+typedef struct {
+    int line;
+    const char *section; // the text between the brackets of a heading; NULL for an option
+    const char *name;    // in lower case
+    const char *value;   // with its quotes taken off and ${NAME} filled in
+} IniEntry;
+
+typedef VECTOR(IniEntry) IniEntries;
+
+// No error repeats a value, which may be a secret.
+MUST_CHECK Error *ini_read(Arena *arena, const char *path, IniEntries *entries);

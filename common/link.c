@@ -1,0 +1,246 @@
+#include "common/link.h"
+
+#include "common/clock.h"
+#include "common/random.h"
+#include "common/stop.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zmq.h>
+
+// The time allowed for a reply doubles each time it runs out, so that a large message gets through
+// a slow link in the end, and shrinks again while replies are quick.
+#define SHORTEST_TIMEOUT (5 * SECOND)
+#define LONGEST_TIMEOUT (640 * SECOND)
+
+#define FAILURES                                                                                   \
+    (ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |        \
+     ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL)
+
+struct Link {
+    char *address;
+    Credentials credentials;
+    void *socket; // NULL after a failure, which drops whatever was queued
+    void *monitor;
+    bool shaken_hands;
+    uint64_t request;
+    int64_t sent_at;
+    int64_t timeout;
+};
+
+// All links of a program share one ZeroMQ context, and so one I/O thread.
+static pthread_mutex_t context_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *context;
+static size_t context_users;
+
+static void context_use(void) {
+    pthread_mutex_lock(&context_lock);
+    if (context_users++ == 0)
+        context = zmq_ctx_new();
+    pthread_mutex_unlock(&context_lock);
+}
+
+static void context_leave(void) {
+    pthread_mutex_lock(&context_lock);
+    if (--context_users == 0) {
+        while (zmq_ctx_term(context) != 0 && zmq_errno() == EINTR)
+            continue;
+    }
+    pthread_mutex_unlock(&context_lock);
+}
+
+static void disconnect(Link *link) {
+    if (link->socket) {
+        zmq_socket_monitor(link->socket, NULL, 0);
+        zmq_close(link->socket);
+    }
+    if (link->monitor)
+        zmq_close(link->monitor);
+    link->socket = link->monitor = NULL;
+    link->shaken_hands = false;
+}
+
+static bool set_number(void *socket, int option, int value) {
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static bool configure(Link *link) {
+    SCOPED_BUFFER(events);
+    buffer_format(&events, "inproc://link-%llu", (unsigned long long)random_id());
+    const Credentials *keys = &link->credentials;
+    void *socket = link->socket;
+    int64_t largest = WIRE_MAX_MESSAGE;
+    return set_number(socket, ZMQ_LINGER, 0) && set_number(link->monitor, ZMQ_LINGER, 0) &&
+           set_number(socket, ZMQ_IPV6, strchr(link->address, '[') != NULL) &&
+           zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) == 0 &&
+           zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, keys->hub_key, KEY_SIZE) == 0 &&
+           zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, keys->public_key, KEY_SIZE) == 0 &&
+           zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, keys->secret_key, KEY_SIZE) == 0 &&
+           zmq_socket_monitor(socket, events.data, FAILURES | ZMQ_EVENT_HANDSHAKE_SUCCEEDED) == 0 &&
+           zmq_connect(link->monitor, events.data) == 0 && zmq_connect(socket, link->address) == 0;
+}
+
+static Error *connect_socket(Link *link) {
+    link->socket = zmq_socket(context, ZMQ_DEALER);
+    link->monitor = zmq_socket(context, ZMQ_PAIR);
+    if (link->socket && link->monitor && configure(link))
+        return NULL;
+    Error *error = error_new(ERROR_RETRY, "cannot open a link to the hub at %s: %s", link->address,
+                             zmq_strerror(zmq_errno()));
+    disconnect(link);
+    return error;
+}
+
+Error *link_check_address(const char *address) {
+    const char *colon = strrchr(address, ':');
+    char *end = NULL;
+    long port = colon ? strtol(colon + 1, &end, 10) : 0;
+    if (strncmp(address, "tcp://", 6) == 0 && port >= 1 && port <= UINT16_MAX && !*end &&
+        colon > address + 6 && !strpbrk(address, " \t@"))
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "this is not a hub's address"),
+                      "write tcp://HOST:PORT, such as tcp://127.0.0.1:7400");
+}
+
+Error *link_new(const char *address, const Credentials *credentials, Link **link) {
+    TRY(link_check_address(address));
+    context_use();
+    *link = memory_new(sizeof **link);
+    (*link)->address = memory_text(address);
+    (*link)->credentials = *credentials;
+    (*link)->timeout = SHORTEST_TIMEOUT;
+    return NULL;
+}
+
+void link_free(Link *link) {
+    if (!link)
+        return;
+    disconnect(link);
+    context_leave();
+    free(link->address);
+    free(link);
+}
+
+static Error *describe_failure(const Link *link, int event) {
+    if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
+        return error_hint(error_new(ERROR_OPERATOR, "the hub at %s refuses the credentials of %s",
+                                    link->address, link->credentials.name),
+                          "they are revoked or unknown there: enroll the agent again");
+    if (link->shaken_hands)
+        return error_new(ERROR_RETRY, "lost the link to the hub at %s", link->address);
+    if (event == ZMQ_EVENT_CONNECT_RETRIED)
+        return error_hint(error_new(ERROR_RETRY, "cannot reach the hub at %s", link->address),
+                          "check that rowcast-hub runs and listens there");
+    return error_hint(error_new(ERROR_RETRY, "the handshake with %s failed", link->address),
+                      "check that this is the hub that enrolled %s", link->credentials.name);
+}
+
+// Reads what the socket has reported, and drops it after a failure.
+static Error *check_events(Link *link) {
+    uint8_t frame[6];
+    while (zmq_recv(link->monitor, frame, sizeof frame, ZMQ_DONTWAIT) >= 0) {
+        uint16_t event = 0;
+        memcpy(&event, frame, sizeof event);
+        zmq_recv(link->monitor, frame, sizeof frame, 0); // the address
+        if (event & FAILURES) {
+            Error *error = describe_failure(link, event);
+            disconnect(link);
+            return error;
+        }
+        link->shaken_hands = true;
+    }
+    return NULL;
+}
+
+Error *link_send(Link *link, Wire__Request *request) {
+    if (!link->socket)
+        TRY(connect_socket(link));
+    request->version = WIRE_VERSION;
+    request->id = ++link->request;
+    link->sent_at = clock_steady();
+
+    zmq_msg_t message;
+    if (zmq_msg_init_size(&message, wire__request__get_packed_size(request)) != 0)
+        return error_new(ERROR_RETRY, "no memory for a request to the hub");
+    wire__request__pack(request, zmq_msg_data(&message));
+    if (zmq_msg_send(&message, link->socket, ZMQ_DONTWAIT) >= 0)
+        return NULL;
+    zmq_msg_close(&message);
+    Error *error = check_events(link);
+    disconnect(link);
+    return error ? error : describe_failure(link, ZMQ_EVENT_CONNECT_RETRIED);
+}
+
+// Passes over replies to forgotten requests.
+static Wire__Reply *take_reply(Link *link, Arena *arena) {
+    Wire__Reply *reply = NULL;
+    zmq_msg_t message;
+    zmq_msg_init(&message);
+    while (!reply && zmq_msg_recv(&message, link->socket, ZMQ_DONTWAIT) >= 0) {
+        Span bytes = {zmq_msg_data(&message), zmq_msg_size(&message)};
+        reply = wire_unpack(arena, &wire__reply__descriptor, bytes);
+        if (reply && reply->id != link->request)
+            reply = NULL;
+    }
+    zmq_msg_close(&message);
+    return reply;
+}
+
+static Error *accept_reply(Link *link, const Wire__Reply *reply, Wire__Reply__BodyCase expected) {
+    if (clock_steady() - link->sent_at < link->timeout / 8)
+        link->timeout = MAX(link->timeout - link->timeout / 16, SHORTEST_TIMEOUT);
+    if (reply->body_case == WIRE__REPLY__BODY_PROBLEM)
+        return wire_error(reply->problem);
+    if (reply->body_case != expected)
+        return error_hint(error_new(ERROR_OPERATOR, "the hub's reply does not fit the request"),
+                          "run the same release of Rowcast at both ends");
+    return NULL;
+}
+
+static Error *time_out(Link *link) {
+    if (link->shaken_hands)
+        link->timeout = MIN(2 * link->timeout, LONGEST_TIMEOUT);
+    disconnect(link);
+    return error_new(ERROR_RETRY, "the hub at %s does not answer", link->address);
+}
+
+Error *link_receive(Link *link, int64_t patience, Wire__Reply__BodyCase expected, Arena *arena,
+                    Wire__Reply **reply) {
+    *reply = NULL;
+    if (!link->socket)
+        return describe_failure(link, ZMQ_EVENT_CONNECT_RETRIED);
+    int64_t now = clock_steady();
+    int64_t deadline = link->sent_at + link->timeout;
+    int64_t end = now + MIN(patience, deadline - now);
+    do {
+        zmq_pollitem_t items[] = {{.socket = link->socket, .events = ZMQ_POLLIN},
+                                  {.socket = link->monitor, .events = ZMQ_POLLIN},
+                                  {.fd = stop_descriptor(), .events = ZMQ_POLLIN}};
+        zmq_poll(items, COUNT_OF(items), MAX(end - now + MILLISECOND - 1, 0) / MILLISECOND);
+        if (items[0].revents && (*reply = take_reply(link, arena)))
+            return accept_reply(link, *reply, expected);
+        if (items[1].revents)
+            TRY(check_events(link));
+        if (stop_requested())
+            return stop_error();
+        now = clock_steady();
+    } while (now < end);
+    return now < deadline ? NULL : time_out(link);
+}
+
+Error *link_call(Link *link, Wire__Request *request, Wire__Reply__BodyCase expected, Arena *arena,
+                 Wire__Reply **reply) {
+    TRY(link_send(link, request));
+    return link_receive(link, INT64_MAX, expected, arena, reply);
+}
+
+Error *link_ping(Link *link) {
+    SCOPED_ARENA(arena);
+    Wire__Ping ping = WIRE__PING__INIT;
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.body_case = WIRE__REQUEST__BODY_PING;
+    request.ping = &ping;
+    Wire__Reply *reply = NULL;
+    return link_call(link, &request, WIRE__REPLY__BODY_DONE, &arena, &reply);
+}

@@ -1,0 +1,81 @@
+// Turns what libpq and the server report into errors.
+#include "common/postgres/session.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LONGEST_PART 600
+
+static const struct {
+    const char *prefix;
+    ErrorClass class;
+    const char *hint;
+} STATES[] = {
+    {"08", ERROR_RETRY, NULL},    // connection
+    {"40", ERROR_RETRY, NULL},    // deadlock, serialization
+    {"57", ERROR_RETRY, NULL},    // cancelled, shutting down
+    {"55P03", ERROR_RETRY, NULL}, // lock not available
+    {"21", ERROR_ROW, NULL},      // cardinality
+    {"22", ERROR_ROW, NULL},      // data
+    {"23", ERROR_ROW, NULL},      // constraints
+    {"27", ERROR_ROW, NULL},      // a trigger changed the same row
+    {"44", ERROR_ROW, NULL},      // a view's check option
+    {"54000", ERROR_ROW, NULL},   // too large, such as for an index
+    {"P0", ERROR_ROW, NULL},      // raised by a trigger
+    {"25006", ERROR_OPERATOR, "point `database` at a server that takes writes"},
+    {"42501", ERROR_OPERATOR,
+     "run the agent as the tables' owner, or grant its role the privilege"},
+    {"53100", ERROR_OPERATOR, "make room on the database server's disk"},
+};
+
+// Adds the text on one line, cut at a whole character if it is long.
+static void add_part(Buffer *out, const char *text) {
+    size_t size = strnlen(text, LONGEST_PART);
+    while (size > 0 && ((unsigned char)text[size] & 0xc0) == 0x80)
+        size--;
+    for (size_t i = 0; i < size; i++) {
+        if (!isspace((unsigned char)text[i]))
+            buffer_add_char(out, text[i]);
+        else if (text[i + 1] && !isspace((unsigned char)text[i + 1]))
+            buffer_add_char(out, ' ');
+    }
+    if (text[size])
+        buffer_add_text(out, "...");
+}
+
+Error *pg_connection_error(const Pg *pg) {
+    SCOPED_BUFFER(cause);
+    add_part(&cause, PQerrorMessage(pg->handle));
+    return error_new(ERROR_RETRY, "no connection to the database %s: %s", pg->place,
+                     buffer_text(&cause));
+}
+
+Error *pg_result_error(const Pg *pg, const PGresult *result) {
+    ExecStatusType status = PQresultStatus(result);
+    if (status != PGRES_FATAL_ERROR && status != PGRES_BAD_RESPONSE)
+        return NULL;
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (!state || !primary)
+        return pg_connection_error(pg);
+
+    SCOPED_BUFFER(message);
+    add_part(&message, primary);
+    const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+    // This kind of detail is the whole row, which has no place in a log.
+    if (detail && strncmp(detail, "Failing row", 11) != 0 && strncmp(state, "40", 2) != 0) {
+        buffer_add_text(&message, ": ");
+        add_part(&message, detail);
+    }
+    Error *error = error_new(ERROR_OPERATOR, "%s", buffer_text(&message));
+    (void)snprintf(error->code, sizeof error->code, "%s", state);
+    const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+    for (size_t i = 0; i < COUNT_OF(STATES); i++) {
+        if (strncmp(state, STATES[i].prefix, strlen(STATES[i].prefix)) == 0) {
+            error->class = STATES[i].class;
+            hint = hint ? hint : STATES[i].hint;
+        }
+    }
+    return hint ? error_hint(error, "%s", hint) : error;
+}

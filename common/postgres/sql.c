@@ -1,0 +1,112 @@
+#include "common/postgres/sql.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Encloses the text in `quote`, doubling each of the characters in `doubled`.
+static void add_quoted(Buffer *out, const char *text, char quote, const char *doubled) {
+    buffer_add_char(out, quote);
+    while (*text) {
+        size_t size = strcspn(text, doubled);
+        buffer_add(out, text, size);
+        text += size;
+        if (*text) {
+            buffer_add(out, (char[]){*text, *text}, 2);
+            text++;
+        }
+    }
+    buffer_add_char(out, quote);
+}
+
+void sql_add_name(Buffer *out, const char *name) {
+    add_quoted(out, name, '"', "\"");
+}
+
+// The E form reads the same whatever standard_conforming_strings says.
+void sql_add_literal(Buffer *out, const char *text) {
+    if (strchr(text, '\\'))
+        buffer_add_char(out, 'E');
+    add_quoted(out, text, '\'', "'\\");
+}
+
+const char *sql_name(Arena *arena, const char *name) {
+    return sql_fill(arena, "{{name|name}}", "name", name, NULL);
+}
+
+const char *sql_qualified(Arena *arena, const char *schema, const char *name) {
+    return sql_fill(arena, "{{schema|name}}.{{name|name}}", "schema", schema, "name", name, NULL);
+}
+
+// A hole without a text is a mistake in the calling code.
+static const char *text_for(Span hole, va_list pairs) {
+    va_list rest;
+    va_copy(rest, pairs);
+    const char *text = NULL;
+    for (const char *name; !text && (name = va_arg(rest, const char *));) {
+        const char *candidate = va_arg(rest, const char *);
+        text = span_equal(span_of(name), hole) ? candidate : NULL;
+    }
+    va_end(rest);
+    if (!text)
+        abort();
+    return text;
+}
+
+static void fill(Buffer *out, const char *template, va_list pairs) {
+    for (const char *start; (start = strstr(template, "{{"));) {
+        buffer_add(out, template, (size_t)(start - template));
+        Span hole = {start + 2, strcspn(start + 2, "|}")};
+        const char *form = hole.data + hole.size;
+        const char *text = text_for(hole, pairs);
+        if (strncmp(form, "|name", 5) == 0)
+            sql_add_name(out, text);
+        else if (strncmp(form, "|literal", 8) == 0)
+            sql_add_literal(out, text);
+        else
+            buffer_add_text(out, text);
+        template = form + strcspn(form, "}") + 2;
+    }
+    buffer_add_text(out, template);
+}
+
+void sql_add(Buffer *out, const char *template, ...) {
+    va_list pairs;
+    va_start(pairs, template);
+    fill(out, template, pairs);
+    va_end(pairs);
+}
+
+const char *sql_fill(Arena *arena, const char *template, ...) {
+    SCOPED_BUFFER(sql);
+    va_list pairs;
+    va_start(pairs, template);
+    fill(&sql, template, pairs);
+    va_end(pairs);
+    return arena_copy(arena, sql.data, sql.size);
+}
+
+void sql_array_add(Buffer *array, Span element) {
+    if (array->size == 0)
+        buffer_add_char(array, '{');
+    else
+        array->data[array->size - 1] = ',';
+    if (!element.data) {
+        buffer_add_text(array, "NULL}");
+        return;
+    }
+    buffer_add_char(array, '"');
+    size_t start = 0;
+    for (size_t i = 0; i < element.size; i++) {
+        if (element.data[i] == '"' || element.data[i] == '\\') {
+            buffer_add(array, element.data + start, i - start);
+            buffer_add_char(array, '\\');
+            start = i;
+        }
+    }
+    buffer_add(array, element.data + start, element.size - start);
+    buffer_add(array, "\"}", 2);
+}
+
+const char *sql_array_text(const Buffer *array) {
+    return array->size ? array->data : "{}";
+}

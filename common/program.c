@@ -1,0 +1,161 @@
+#include "common/program.h"
+
+#include "common/log.h"
+#include "common/stop.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+#define HELP_WIDTH 90
+
+typedef struct {
+    const char *name;
+    ProgramAction *action;
+    const char *help;
+} Flag;
+
+static void print_wrapped(const char *text) {
+    while (*text) {
+        size_t size = strlen(text);
+        if (size > HELP_WIDTH) {
+            const char *blank = memrchr(text, ' ', HELP_WIDTH);
+            size = blank ? (size_t)(blank - text) : size;
+        }
+        printf("      %.*s\n", (int)size, text);
+        text += size + (text[size] == ' ');
+    }
+}
+
+static const char *type_name(const Option *option) {
+    static const char *const names[] = {"text",   "path",   "names", "tables",
+                                        "yes|no", "number", "size",  "duration"};
+    return option->type == OPTION_CHOICE ? option->choices : names[option->type];
+}
+
+static const char *scope_note(const Option *option) {
+    static const char *const notes[] = {"", " Also per table.", " Also per group."};
+    return notes[option->scope];
+}
+
+static void print_help(const Program *program, const Flag *flags, size_t count) {
+    printf("%s\n\nUsage: %s -c FILE [ACTION]\n\n", program->summary, program->name);
+    printf("  %-18s %s\n", "-c, --config FILE", "the config file");
+    for (size_t i = 0; i < count; i++)
+        printf("  %-18s %s\n", flags[i].name, flags[i].help);
+    printf("\nOptions of the [%s] section:\n", program->schema->section);
+    SCOPED_ARENA(arena);
+    for (size_t i = 0; i < program->schema->count; i++) {
+        const Option *option = &program->schema->options[i];
+        printf("  %s = <%s>%s", option->name, type_name(option),
+               option->required ? " (required)" : "");
+        if (option->fallback)
+            printf(" (default: %s)", option->fallback);
+        putchar('\n');
+        print_wrapped(arena_format(&arena, "%s%s", option->help, scope_note(option)));
+    }
+}
+
+static void print_cell(const char *text, const char *for_bar) {
+    for (printf("| "); *text; text++) {
+        if (*text == '|')
+            printf("%s", for_bar);
+        else
+            putchar(*text);
+    }
+    putchar(' ');
+}
+
+static void print_reference(const ConfigSchema *schema) {
+    SCOPED_ARENA(arena);
+    puts("| option | value | default | meaning |\n|---|---|---|---|");
+    for (size_t i = 0; i < schema->count; i++) {
+        const Option *option = &schema->options[i];
+        const char *fallback = option->required ? "required" : "none";
+        printf("| `%s` ", option->name);
+        print_cell(type_name(option), ", ");
+        print_cell(option->fallback ? arena_format(&arena, "`%s`", option->fallback) : fallback,
+                   "\\|");
+        print_cell(arena_format(&arena, "%s%s", option->help, scope_note(option)), "\\|");
+        puts("|");
+    }
+}
+
+static Error *find_flag(const char *argument, const Flag *flags, size_t count, const Flag **flag) {
+    SCOPED_ARENA(arena);
+    TextList known = {0};
+    VECTOR_ADD(&arena, known, "--config");
+    for (size_t i = 0; i < count; i++) {
+        VECTOR_ADD(&arena, known, flags[i].name);
+        if (strcmp(strcmp(argument, "-h") == 0 ? "--help" : argument, flags[i].name) != 0)
+            continue;
+        if (*flag)
+            return error_new(ERROR_USAGE, "%s and %s do not go together", (*flag)->name, argument);
+        *flag = &flags[i];
+        return NULL;
+    }
+    Error *error = error_new(ERROR_USAGE, "unknown argument %s", argument);
+    const char *nearest = names_nearest(argument, known.items, known.count);
+    return nearest ? error_hint(error, "did you mean %s?", nearest)
+                   : error_hint(error, "see --help");
+}
+
+static Error *act(const Program *program, const char *path, ProgramAction *action) {
+    if (!path)
+        return error_hint(error_new(ERROR_USAGE, "no config file was given"),
+                          "run %s -c FILE, or see --help", program->name);
+    if (sodium_init() < 0)
+        return error_new(ERROR_BUG, "cannot start libsodium");
+    stop_on_signals();
+    Config *config = NULL;
+    TRY(config_read(path, program->schema, &config));
+    Error *error = action(config);
+    config_free(config);
+    if (error && error->class == ERROR_STOPPED && action == program->run) {
+        error_free(error);
+        return NULL;
+    }
+    return error;
+}
+
+static Error *run(const Program *program, const Flag *flags, size_t count, int argc, char **argv) {
+    const char *path = NULL;
+    const Flag *flag = NULL;
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "-c") == 0 || strcmp(argv[i], "--config") == 0)
+            path = argv[++i];
+        else if (strncmp(argv[i], "--config=", 9) == 0)
+            path = argv[i] + 9;
+        else
+            TRY(find_flag(argv[i], flags, count, &flag));
+    }
+    if (!flag)
+        return act(program, path, program->run);
+    log_plainly(program->name);
+    if (flag->action)
+        return act(program, path, flag->action);
+    if (strcmp(flag->name, "--reference") == 0)
+        print_reference(program->schema);
+    else if (strcmp(flag->name, "--version") == 0)
+        printf("%s %s\n", program->name, ROWCAST_VERSION);
+    else
+        print_help(program, flags, count);
+    return NULL;
+}
+
+int program_main(const Program *program, int argc, char **argv) {
+    Flag flags[6];
+    size_t count = 0;
+    if (program->check)
+        flags[count++] =
+            (Flag){"--check", program->check, "test the set-up, and say what a start would do"};
+    if (program->print_sql)
+        flags[count++] =
+            (Flag){"--print-sql", program->print_sql, "print the SQL that a start installs"};
+    if (program->uninstall)
+        flags[count++] = (Flag){"--uninstall", program->uninstall, "remove what a start installs"};
+    flags[count++] = (Flag){"--reference", NULL, "print the options as a Markdown table"};
+    flags[count++] = (Flag){"--version", NULL, "print the version"};
+    flags[count++] = (Flag){"--help", NULL, "print this text"};
+    return error_exit_status(run(program, flags, count, argc, argv));
+}

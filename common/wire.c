@@ -1,0 +1,97 @@
+#include "common/wire.h"
+
+#include <xxhash.h>
+
+void wire_pack(Buffer *out, const ProtobufCMessage *message) {
+    char *room = buffer_extend(out, protobuf_c_message_get_packed_size(message));
+    protobuf_c_message_pack(message, (uint8_t *)room);
+}
+
+static void *allocate(void *arena, size_t size) {
+    return arena_bytes(arena, size);
+}
+
+static void keep(void *arena, void *block) {
+    (void)arena;
+    (void)block;
+}
+
+void *wire_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor, Span bytes) {
+    ProtobufCAllocator allocator = {allocate, keep, arena};
+    return protobuf_c_message_unpack(descriptor, &allocator, bytes.size,
+                                     (const uint8_t *)bytes.data);
+}
+
+void *wire_copy(Arena *arena, const ProtobufCMessage *message) {
+    SCOPED_BUFFER(packed);
+    wire_pack(&packed, message);
+    return wire_unpack(arena, message->descriptor, buffer_span(&packed));
+}
+
+void *wire_new(Arena *arena, const ProtobufCMessageDescriptor *descriptor) {
+    void *message = arena_bytes(arena, descriptor->sizeof_message);
+    protobuf_c_message_init(descriptor, message);
+    return message;
+}
+
+uint64_t wire_digest(const ProtobufCMessage *message) {
+    SCOPED_BUFFER(packed);
+    wire_pack(&packed, message);
+    return XXH3_64bits(packed.data, packed.size);
+}
+
+Span wire_span(ProtobufCBinaryData bytes) {
+    return (Span){bytes.len ? (const char *)bytes.data : "", bytes.len};
+}
+
+ProtobufCBinaryData wire_bytes(Span span) {
+    return (ProtobufCBinaryData){span.size, (uint8_t *)span.data};
+}
+
+_Static_assert((int)WIRE__PROBLEM__CLASS__BUG == (int)ERROR_BUG, "the classes have the same order");
+
+Wire__Problem *wire_problem(Arena *arena, const Error *error, const char *table) {
+    Wire__Problem *problem = wire_new(arena, &wire__problem__descriptor);
+    problem->class_ = (Wire__Problem__Class)(error->class > ERROR_BUG ? ERROR_RETRY : error->class);
+    problem->message = arena_text(arena, error->message);
+    problem->hint = arena_text(arena, error->hint ? error->hint : "");
+    problem->table = arena_text(arena, table ? table : "");
+    return problem;
+}
+
+Error *wire_error(const Wire__Problem *problem) {
+    bool known = (unsigned)problem->class_ <= ERROR_BUG;
+    Error *error =
+        error_new(known ? (ErrorClass)problem->class_ : ERROR_BUG, "%s", problem->message);
+    return problem->hint[0] ? error_hint(error, "%s", problem->hint) : error;
+}
+
+static bool definition_is_whole(const Wire__TypeDefinition *type) {
+    if (type->kind == WIRE__TYPE_DEFINITION__KIND__ENUM)
+        return type->n_parts == 0;
+    if (type->kind == WIRE__TYPE_DEFINITION__KIND__COMPOSITE)
+        return type->n_parts == type->n_labels;
+    return type->n_parts == 1;
+}
+
+static bool table_is_whole(const Wire__Table *table) {
+    if (table->id == 0 || table->id > INT64_MAX || !table->name[0])
+        return false;
+    if (table->n_columns > WIRE_MAX_COLUMNS || table->key_columns > table->n_columns)
+        return false;
+    bool whole = table->removed || table->key_columns > 0;
+    for (size_t i = 0; i < table->n_columns; i++)
+        whole = whole && table->columns[i]->type && table->columns[i]->name[0];
+    for (size_t i = 0; i < table->n_types; i++)
+        whole = whole && definition_is_whole(table->types[i]);
+    for (size_t i = 0; i < table->n_indexes; i++)
+        whole = whole && table->indexes[i]->n_columns == table->indexes[i]->n_descending;
+    return whole;
+}
+
+Error *wire_check_table(const Wire__Table *table) {
+    if (!table || !table_is_whole(table))
+        return error_new(ERROR_BUG, "the shape of table %s is malformed",
+                         table ? table->name : "?");
+    return NULL;
+}
