@@ -228,6 +228,16 @@ const char *config_text(const Config *config, const char *option) {
     return setting ? setting->text : NULL;
 }
 
+const Setting *config_next(const Config *config, const char *option, size_t *place) {
+    ptrdiff_t index = find_option(config->schema, option) - config->schema->options;
+    while (*place < config->sections.count) {
+        const Setting *setting = &config->sections.items[(*place)++].settings[index];
+        if (setting->text && setting->text[0])
+            return setting;
+    }
+    return NULL;
+}
+
 bool setting_matches(const Setting *tables, TableName table) {
     for (size_t i = 0; i < tables->count; i++) {
         if (pattern_matches(&tables->patterns[i], table))

@@ -63,6 +63,8 @@ const Setting *config_get(const Config *config, const char *option);
 const Setting *config_for_table(const Config *config, TableName table, const char *option);
 const Setting *config_for_group(const Config *config, const char *group, const char *option);
 const char *config_text(const Config *config, const char *option);
+// Steps through the [table] and [group] sections that set an option. *place starts at 0.
+const Setting *config_next(const Config *config, const char *option, size_t *place);
 
 // Whether one of a setting's patterns matches.
 bool setting_matches(const Setting *tables, TableName table);

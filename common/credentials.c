@@ -2,11 +2,13 @@
 
 #include "common/buffer.h"
 #include "common/config.h"
+#include "common/ini.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,11 +39,22 @@ static bool read_key(const char *text, uint8_t key[KEY_SIZE]) {
            size == KEY_SIZE;
 }
 
+// The version comes before all else, since another format may have other options.
+static Error *check_version(const char *path) {
+    SCOPED_ARENA(arena);
+    IniEntries entries = {0};
+    TRY(ini_read(&arena, path, &entries));
+    for (size_t i = 0; i < entries.count; i++) {
+        const IniEntry *entry = &entries.items[i];
+        if (entry->name && strcmp(entry->name, "version") == 0 &&
+            strtol(entry->value, NULL, 10) != FORMAT_VERSION)
+            return error_new(ERROR_USAGE, "%s has format %s, and this release reads only format %d",
+                             path, entry->value, FORMAT_VERSION);
+    }
+    return NULL;
+}
+
 static Error *take_values(const Config *file, const char *path, Credentials *credentials) {
-    int64_t version = config_get(file, "version")->number;
-    if (version != FORMAT_VERSION)
-        return error_new(ERROR_USAGE, "%s has format %lld, and this release reads only format %d",
-                         path, (long long)version, FORMAT_VERSION);
     const char *name = config_text(file, "name");
     if (strlen(name) > AGENT_NAME_MAX ||
         !read_key(config_text(file, "hub_key"), credentials->hub_key) ||
@@ -55,7 +68,9 @@ static Error *take_values(const Config *file, const char *path, Credentials *cre
 
 Error *credentials_read(const char *path, Role role, Credentials *credentials) {
     Config *file = NULL;
-    Error *error = config_read(path, &SCHEMA, &file);
+    Error *error = check_version(path);
+    if (!error)
+        error = config_read(path, &SCHEMA, &file);
     if (!error)
         error = take_values(file, path, credentials);
     config_free(file);

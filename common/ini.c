@@ -74,14 +74,17 @@ static char *trim(char *text) {
 // A comment starts with # or ; at the start of a line or after a blank, outside quotes.
 static void cut_comment(char *line) {
     char quote = '\0';
+    const char *after_blank = line;
     for (char *c = line; *c; c++) {
         if (quote && *c == quote) {
             quote = '\0';
         } else if (!quote && (*c == '"' || *c == '\'') && strchr(c + 1, *c)) {
             quote = *c;
-        } else if (!quote && (*c == '#' || *c == ';') && (c == line || blank_size(c - 1))) {
+        } else if (!quote && (*c == '#' || *c == ';') && c == after_blank) {
             *c = '\0';
             return;
+        } else if (blank_size(c)) {
+            after_blank = c + blank_size(c);
         }
     }
 }
@@ -130,7 +133,8 @@ static char *unquote(char *value) {
     if (size < 2 || (quote != '"' && quote != '\'') || value[size - 1] != quote)
         return value;
     const char *inner = strchr(value + 1, quote);
-    bool opens = inner[-1] == '.' || inner[-1] == ' ' || inner == value + 1;
+    bool opens = (inner[-1] == '.' || inner[-1] == ' ' || inner == value + 1) && inner[1] != ' ' &&
+                 inner[1] != quote;
     if (inner != value + size - 1 && !opens)
         return value;
     value[size - 1] = '\0';

@@ -71,8 +71,11 @@ static bool configure(Link *link) {
     const Credentials *keys = &link->credentials;
     void *socket = link->socket;
     int64_t largest = WIRE_MAX_MESSAGE;
+    // No other client can guess it and be sent our replies. It must not start with a zero byte.
+    uint64_t identity[] = {random_id() | 0x0100000000000001, random_id()};
     return set_number(socket, ZMQ_LINGER, 0) && set_number(link->monitor, ZMQ_LINGER, 0) &&
            set_number(socket, ZMQ_IPV6, strchr(link->address, '[') != NULL) &&
+           zmq_setsockopt(socket, ZMQ_ROUTING_ID, identity, sizeof identity) == 0 &&
            zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) == 0 &&
            zmq_setsockopt(socket, ZMQ_CURVE_SERVERKEY, keys->hub_key, KEY_SIZE) == 0 &&
            zmq_setsockopt(socket, ZMQ_CURVE_PUBLICKEY, keys->public_key, KEY_SIZE) == 0 &&

@@ -81,6 +81,27 @@ static wint_t next_folded(const char **text) {
     return unicode ? towlower_l(code, unicode) : code;
 }
 
+static void add_character(Buffer *out, wint_t code) {
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    buffer_add_char(out, (char)(leads[more] | code >> 6 * more));
+    while (more-- > 0)
+        buffer_add_char(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
+const char *name_fold(Arena *arena, const char *name, bool upper) {
+    SCOPED_BUFFER(folded);
+    while (*name) {
+        wint_t code = next_folded(&name);
+        if (upper && code < 0x80)
+            code = (wint_t)toupper((int)code);
+        else if (upper && unicode)
+            code = towupper_l(code, unicode);
+        add_character(&folded, code);
+    }
+    return arena_text(arena, buffer_text(&folded));
+}
+
 static bool glob_matches(const char *glob, const char *name) {
     const char *after_star = NULL;
     const char *resume = NULL;

@@ -32,6 +32,8 @@ TextList names_split(Arena *arena, const char *text);
 MUST_CHECK Error *name_part_parse(Arena *arena, const char *text, NamePart *part);
 bool name_part_matches(NamePart part, const char *name);
 bool name_part_is_wild(NamePart part);
+// The name in lower or upper case.
+const char *name_fold(Arena *arena, const char *name, bool upper);
 
 MUST_CHECK Error *pattern_parse(Arena *arena, const char *text, Pattern *pattern);
 // A name without a source matches whatever the pattern's source is.

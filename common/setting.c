@@ -45,7 +45,7 @@ static bool parse_quantity(const char *text, const Unit *units, int64_t *value) 
     for (const Unit *unit = units; unit->spellings; unit++) {
         if (find_word(unit->spellings, end) < 0 && (*end || number != 0))
             continue;
-        number *= (double)unit->factor;
+        number = number * (double)unit->factor + 0.5;
         if (number > 4e18)
             return false;
         *value = (int64_t)number;
@@ -97,6 +97,16 @@ static Error *parse_choice(Arena *arena, Setting *setting) {
     return not_a("one of its choices", setting->text, buffer_text(&all));
 }
 
+// Single quotes around an item mean nothing, nor do double ones around schema.table.
+static const char *unquote_item(Arena *arena, const char *item, OptionType type) {
+    size_t size = strlen(item);
+    if (size < 3 || strchr(item + 1, item[0]) != item + size - 1)
+        return item;
+    if (item[0] == '\'' || (item[0] == '"' && type == OPTION_TABLES && strchr(item, '.')))
+        return arena_copy(arena, item + 1, size - 2);
+    return item;
+}
+
 static Error *parse_list(Arena *arena, Setting *setting) {
     TextList items = names_split(arena, setting->text);
     if (items.count == 0)
@@ -105,6 +115,7 @@ static Error *parse_list(Arena *arena, Setting *setting) {
     setting->names = ARENA_NEW(arena, NamePart, items.count);
     setting->patterns = ARENA_NEW(arena, Pattern, items.count);
     for (size_t i = 0; i < items.count; i++) {
+        items.items[i] = unquote_item(arena, items.items[i], setting->option->type);
         if (setting->option->type == OPTION_NAMES)
             TRY(name_part_parse(arena, items.items[i], &setting->names[i]));
         else

@@ -35,9 +35,15 @@ void pg_free(Pg *pg);
 const char *pg_place(const Pg *pg); // host:port/database
 PGconn *pg_handle(const Pg *pg);    // for libpq's status functions
 
+// After a reader's error the rest of the rows are dropped, and that error is the statement's.
+typedef Error *PgRowReader(void *context, const PGresult *row);
+typedef Error *PgLineReader(void *context, Span row);
+
 // Statements can be queued, so that many cost one round trip. Each is prepared on first use.
 // If `result` is not NULL, pg_sync() sets it, and the caller frees it; it must last until then.
 void pg_queue(Pg *pg, const char *sql, PgParams params, PGresult **result);
+// The rows go to the reader one at a time, during a later call.
+void pg_queue_rows(Pg *pg, const char *sql, PgParams params, PgRowReader *reader, void *context);
 // Waits for the queued statements and returns the first error; those after it did not run.
 MUST_CHECK Error *pg_sync(Pg *pg);
 // Queues one statement and syncs.
@@ -52,13 +58,9 @@ MUST_CHECK Error *pg_run(Pg *pg, const char *sql, PGresult **result);
 // Ends the transaction, if there is one, and drops queued errors.
 void pg_abandon(Pg *pg);
 
-// After a reader's error the rest of the rows are dropped, and that error is returned.
-typedef Error *PgRowReader(void *context, const PGresult *row);
-typedef Error *PgLineReader(void *context, Span row);
-
-// Hands over a query's rows one at a time, in bounded memory. With `prepared` its plan is kept.
-MUST_CHECK Error *pg_stream(Pg *pg, const char *sql, PgParams params, bool prepared,
-                            PgRowReader *reader, void *context);
+// Hands over a statement's rows one at a time. The reader may be NULL if there are none.
+MUST_CHECK Error *pg_stream(Pg *pg, const char *sql, PgParams params, PgRowReader *reader,
+                            void *context);
 // COPY's text format is row text. The reader gets each row without its newline.
 MUST_CHECK Error *pg_copy_out(Pg *pg, const char *sql, PgLineReader *reader, void *context);
 // Sends the rows, adding the newlines.

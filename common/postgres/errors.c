@@ -70,6 +70,10 @@ Error *pg_result_error(const Pg *pg, const PGresult *result) {
     }
     Error *error = error_new(ERROR_OPERATOR, "%s", buffer_text(&message));
     (void)snprintf(error->code, sizeof error->code, "%s", state);
+    // A trigger may refuse a row under any code of its own.
+    const char *origin = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+    if (origin && strcmp(origin, "exec_stmt_raise") == 0)
+        error->class = ERROR_ROW;
     const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
     for (size_t i = 0; i < COUNT_OF(STATES); i++) {
         if (strncmp(state, STATES[i].prefix, strlen(STATES[i].prefix)) == 0) {

@@ -9,6 +9,8 @@
 typedef struct {
     size_t prepares; // the statement's number, or KEYSET_ABSENT if it is being run
     PGresult **result;
+    PgRowReader *reader;
+    void *context;
 } PgOwed;
 
 struct Pg {

@@ -49,6 +49,30 @@ static bool read_results(Pg *pg, PGresult **kept) {
     }
 }
 
+static bool read_rows(Pg *pg, PgRowReader *reader, void *context) {
+    PQsetSingleRowMode(pg->handle);
+    for (;;) {
+        SCOPED_RESULT(row);
+        Error *broken = pg_next_result(pg, &row);
+        fail(pg, broken);
+        if (!row)
+            return !broken;
+        if (!pg->error)
+            pg->error = PQresultStatus(row) == PGRES_SINGLE_TUPLE ? reader(context, row)
+                                                                  : pg_result_error(pg, row);
+    }
+}
+
+// A reader's error stops nothing at the server, so only this reply says whether it worked.
+static bool read_preparation(Pg *pg, bool *prepared) {
+    SCOPED_RESULT(reply);
+    fail(pg, pg_next_result(pg, &reply));
+    *prepared = PQresultStatus(reply) == PGRES_COMMAND_OK;
+    if (reply)
+        fail(pg, pg_result_error(pg, reply));
+    return reply && read_results(pg, NULL);
+}
+
 // Collects the replies to all that is queued, and leaves pipeline mode.
 static void collect(Pg *pg) {
     if (PQpipelineStatus(pg->handle) == PQ_PIPELINE_OFF)
@@ -56,9 +80,12 @@ static void collect(Pg *pg) {
     bool usable = sent(pg, PQpipelineSync(pg->handle));
     for (size_t i = 0; usable && i < pg->owed.count; i++) {
         PgOwed owed = pg->owed.items[i];
-        usable = read_results(pg, owed.result);
-        if (owed.prepares != KEYSET_ABSENT && pg->error)
-            pg->prepared.items[owed.prepares] = false;
+        if (owed.prepares != KEYSET_ABSENT)
+            usable = read_preparation(pg, &pg->prepared.items[owed.prepares]);
+        else if (owed.reader)
+            usable = read_rows(pg, owed.reader, owed.context);
+        else
+            usable = read_results(pg, owed.result);
     }
     if (usable) {
         SCOPED_RESULT(sync);
@@ -98,7 +125,7 @@ static size_t prepare(Pg *pg, const char *sql) {
     if (!pg->prepared.items[number] && enter_pipeline(pg) &&
         sent(pg, PQsendPrepare(pg->handle, statement_name(number).text, sql, 0, NULL))) {
         pg->prepared.items[number] = true;
-        VECTOR_ADD(&pg->queue_arena, pg->owed, (PgOwed){number, NULL});
+        VECTOR_ADD(&pg->queue_arena, pg->owed, (PgOwed){.prepares = number});
     }
     return number;
 }
@@ -108,15 +135,24 @@ static bool send_prepared(Pg *pg, size_t number, PgParams params) {
                                         params.values, NULL, NULL, 0));
 }
 
-void pg_queue(Pg *pg, const char *sql, PgParams params, PGresult **result) {
+static void queue(Pg *pg, const char *sql, PgParams params, PgOwed owed) {
     if (pg->owed.count >= MOST_QUEUED || pg->queued_size >= MOST_QUEUED_SIZE)
         collect(pg);
     size_t number = prepare(pg, sql);
     if (!enter_pipeline(pg) || !send_prepared(pg, number, params))
         return;
-    VECTOR_ADD(&pg->queue_arena, pg->owed, (PgOwed){KEYSET_ABSENT, result});
+    VECTOR_ADD(&pg->queue_arena, pg->owed, owed);
     for (size_t i = 0; i < params.count; i++)
         pg->queued_size += params.values[i] ? strlen(params.values[i]) : 0;
+}
+
+void pg_queue(Pg *pg, const char *sql, PgParams params, PGresult **result) {
+    queue(pg, sql, params, (PgOwed){.prepares = KEYSET_ABSENT, .result = result});
+}
+
+void pg_queue_rows(Pg *pg, const char *sql, PgParams params, PgRowReader *reader, void *context) {
+    queue(pg, sql, params,
+          (PgOwed){.prepares = KEYSET_ABSENT, .reader = reader, .context = context});
 }
 
 Error *pg_query(Pg *pg, const char *sql, PgParams params, PGresult **result) {
@@ -146,24 +182,12 @@ void pg_abandon(Pg *pg) {
         error_free(pg_run(pg, "rollback", NULL));
 }
 
-Error *pg_stream(Pg *pg, const char *sql, PgParams params, bool prepared, PgRowReader *reader,
-                 void *context) {
-    size_t number = prepared ? prepare(pg, sql) : 0;
+Error *pg_stream(Pg *pg, const char *sql, PgParams params, PgRowReader *reader, void *context) {
     TRY(pg_sync(pg));
-    if (prepared ? !send_prepared(pg, number, params)
-                 : !sent(pg, PQsendQueryParams(pg->handle, sql, (int)params.count, NULL,
-                                               params.values, NULL, NULL, 0)))
-        return pg_sync(pg);
-    PQsetSingleRowMode(pg->handle);
-    for (Error *error = NULL;;) {
-        SCOPED_RESULT(row);
-        error = error_first(error, pg_next_result(pg, &row));
-        if (!row)
-            return error;
-        if (!error)
-            error = PQresultStatus(row) == PGRES_SINGLE_TUPLE ? reader(context, row)
-                                                              : pg_result_error(pg, row);
-    }
+    if (sent(pg, PQsendQueryParams(pg->handle, sql, (int)params.count, NULL, params.values, NULL,
+                                   NULL, 0)))
+        read_rows(pg, reader, context);
+    return pg_sync(pg);
 }
 
 static Error *start_copy(Pg *pg, const char *sql) {
