@@ -1,6 +1,9 @@
 """Fixtures for the system tests. `harness/__init__.py` shows how a test uses them."""
 
 import contextlib
+import textwrap
+from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +15,7 @@ from harness import Cluster, Deployment  # noqa: E402  (after the line above, fo
 def pytest_addoption(parser):
     parser.addoption("--runs", type=int, default=8, help="how many seeds the generator tries")
     parser.addoption("--first-seed", type=int, default=1, help="the generator's first seed")
+    parser.addoption("--case", type=Path, help="a script to play in place of those in tests/cases")
 
 
 @pytest.fixture(scope="session")
@@ -53,3 +57,16 @@ def pytest_runtest_makereport(item):
     deployment = (getattr(item, "funcargs", None) or {}).get("rowcast")
     if report.failed and deployment:
         report.sections.extend(deployment.logs().items())
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Prints how often the generator used each type, constraint and schema change."""
+    topics = defaultdict(Counter)
+    for outcome in ("passed", "failed"):
+        for report in terminalreporter.getreports(outcome):
+            for topic, name, count in dict(getattr(report, "user_properties", [])).get("uses", []):
+                topics[topic][name] += count
+    for topic, counts in sorted(topics.items()):
+        terminalreporter.section(f"the generator's {topic}", sep="-")
+        text = ", ".join(f"{name}: {count}" for name, count in sorted(counts.items()))
+        terminalreporter.line(textwrap.fill(text, 100))

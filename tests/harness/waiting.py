@@ -1,10 +1,12 @@
 """Waits for conditions, so that no test depends on how fast the machine is."""
 
+import os
 import time
 
 import psycopg
 
-PATIENCE = 60  # seconds; only a failing test waits this long
+# Seconds. Only a failing test waits this long.
+PATIENCE = int(os.environ.get("ROWCAST_PATIENCE", 60))
 
 _NOT_YET = (AssertionError, psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn)
 

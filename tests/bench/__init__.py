@@ -1,0 +1,1 @@
+"""Benchmarks. A workload measures any replicator from outside, through the databases alone."""

@@ -1,0 +1,41 @@
+"""Runs stories in the format of tests/cases/README.md."""
+
+import re
+
+from .compare import assert_equal
+
+_MARKER = re.compile(r"(?m)^-- (both|source|target|start|stop|expect)$")
+
+
+class Story:
+    """Plays blocks on one source and one target."""
+
+    def __init__(self, rowcast, source_database=None, target_database=None):
+        self.rowcast = rowcast
+        self.source = rowcast.add_source(database=source_database)
+        self.target = rowcast.add_target(config="existing_rows = replace", database=target_database)
+
+    def play(self, script):
+        _title, *parts = _MARKER.split(script)
+        for marker, sql in zip(parts[::2], parts[1::2], strict=True):
+            self.play_block(marker, sql)
+
+    def play_block(self, marker, sql=""):
+        if marker in ("source", "both"):
+            self.source.script(sql)
+        if marker in ("target", "both"):
+            self.target.script(sql)
+        if marker == "start":
+            self.rowcast.start()
+            self.finish()
+        if marker == "stop":
+            self.rowcast.kill()
+        if marker == "expect":
+            self.target.wait_for(sql)
+
+    def finish(self):
+        """The target must equal the source once `wait` returns, unless rows wait for a retry."""
+        self.rowcast.settle()
+        if self.target.value("select exists (table rowcast.parked)"):
+            self.target.wait_for("select not exists (table rowcast.parked)")
+        assert_equal(self.source, self.target)
