@@ -1,0 +1,23 @@
+// The addresses that the hub listens on: [tcp://]HOST:PORT, where HOST may be a name or *.
+#pragma once
+
+#include "common/error.h"
+#include "common/memory.h"
+
+#include <netinet/in.h>
+
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+} Address;
+
+// Checks the form HOST:PORT.
+MUST_CHECK Error *address_check(const char *text);
+MUST_CHECK Error *address_resolve(const char *text, Address *address);
+// Where a program on the same machine reaches a listener at this address.
+Address address_for_dialling(Address address);
+// As tcp://NUMBERS:PORT, since ZeroMQ binds to no host names.
+const char *address_endpoint(Arena *arena, const Address *address);
+// Opens a listening socket, which the caller closes.
+MUST_CHECK Error *address_listen(const char *text, int *descriptor);

@@ -1,0 +1,96 @@
+#include "agent-hub/hub.h"
+
+#include "common/clock.h"
+#include "common/fault.h"
+
+#include <stdlib.h>
+
+// Positions ride along with other changes this often, and get a commit of their own this often.
+#define RIDE_INTERVAL SECOND
+#define SAVE_INTERVAL (5 * SECOND)
+// Agents try again sooner than this, so a store that has not failed for so long is well.
+#define FAILURE_LIFETIME (10 * SECOND)
+
+Error *hub_open(const Settings *settings, int64_t patience, Hub **hub) {
+    Folder folder = {0};
+    TRY(folder_open(settings->data, patience, &folder));
+    Hub *opened = memory_new(sizeof *opened);
+    opened->settings = *settings;
+    opened->folder = folder;
+    opened->admin = agent_new(0, folder.admin.name, ROLE_ADMIN);
+    opened->generation = opened->edition = 1;
+    opened->started_at = clock_wall();
+    opened->saved_at = clock_steady();
+    Error *error = store_open(settings->data, &opened->store);
+    if (!error)
+        error = model_load(&opened->model, opened->store);
+    if (error) {
+        error->class = ERROR_OPERATOR;
+        hub_close(opened);
+    }
+    *hub = error ? NULL : opened;
+    return error;
+}
+
+void hub_close(Hub *hub) {
+    if (!hub)
+        return;
+    model_free(&hub->model);
+    agent_free(hub->admin);
+    retry_free(&hub->store_retry);
+    store_close(hub->store);
+    folder_close(&hub->folder);
+    free(hub);
+}
+
+bool hub_has_changes(const Hub *hub) {
+    FOR_EACH (stream, hub->model.streams) {
+        if (stream->unsaved)
+            return true;
+    }
+    return store_has_writes(hub->store);
+}
+
+void hub_save_positions(Hub *hub) {
+    FOR_EACH (stream, hub->model.streams) {
+        FOR_EACH (follower, stream->followers) {
+            if (follower->unsaved)
+                follower_save(follower, hub->store);
+        }
+    }
+    hub->saved_at = clock_steady();
+}
+
+Error *hub_commit(Hub *hub) {
+    FOR_EACH (stream, hub->model.streams) {
+        if (stream->unsaved)
+            stream_save(stream, hub->store);
+    }
+    int64_t now = clock_steady();
+    if (now - hub->saved_at >= (store_has_writes(hub->store) ? RIDE_INTERVAL : SAVE_INTERVAL))
+        hub_save_positions(hub);
+
+    bool has_cut = hub->has_new_cut;
+    hub->has_new_cut = false;
+    if (has_cut)
+        fault_crash("hub-before-commit");
+    TRY(store_commit(hub->store));
+    if (has_cut)
+        fault_crash("hub-after-commit");
+    if (hub->store_retry.error && (has_cut || now - hub->failed_at > FAILURE_LIFETIME))
+        retry_succeeded(&hub->store_retry);
+    return NULL;
+}
+
+Error *hub_recover(Hub *hub, Error *failure) {
+    retry_failed(&hub->store_retry, failure);
+    hub->failed_at = clock_steady();
+    hub->generation++;
+    hub->edition++;
+    Model older = hub->model;
+    hub->model = (Model){0};
+    Error *error = model_load(&hub->model, hub->store);
+    model_inherit(&hub->model, &older);
+    model_free(&older);
+    return error;
+}

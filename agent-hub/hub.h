@@ -1,0 +1,41 @@
+// The hub's state: the model in memory and the store behind it, kept in step by commits.
+#pragma once
+
+#include "agent-hub/folder.h"
+#include "agent-hub/model/model.h"
+#include "agent-hub/settings.h"
+#include "common/retry.h"
+
+typedef struct {
+    Settings settings;
+    Folder folder;
+    Store *store;
+    Model model;
+    Agent *admin; // stands for the holder of the admin credential
+
+    // Changes whenever access may have ended or a pointer into the model may have gone bad.
+    uint64_t generation;
+    // Changes with any stream's existence, catalog or grants.
+    uint64_t edition;
+    // Of the newest `wait`, or 0. The upper half is random for each run of the hub.
+    uint64_t barrier;
+
+    int64_t started_at;
+    bool has_new_cut;  // in the open transaction
+    int64_t saved_at;  // when the followers' positions last went to the store
+    Retry store_retry; // has an error while the store fails
+    int64_t failed_at;
+} Hub;
+
+// Waits for the data folder's lock as long as `patience`, then fails with ERROR_RETRY.
+MUST_CHECK Error *hub_open(const Settings *settings, int64_t patience, Hub **hub);
+void hub_close(Hub *hub);
+
+// Whether anything waits for the next commit.
+bool hub_has_changes(const Hub *hub);
+// Puts the positions, which otherwise ride along now and then, into the next commit.
+void hub_save_positions(Hub *hub);
+// Makes all changes durable. If that fails, the model is ahead of the store until hub_recover().
+MUST_CHECK Error *hub_commit(Hub *hub);
+// Takes a commit's error over, and goes back to what the store has. Fails if it cannot be read.
+MUST_CHECK Error *hub_recover(Hub *hub, Error *failure);

@@ -1,0 +1,33 @@
+// An enrolled source or target.
+#pragma once
+
+#include "agent-hub/model/grant.h"
+#include "agent-hub/model/problems.h"
+#include "agent-hub/store/store.h"
+#include "common/credentials.h"
+
+typedef struct {
+    uint64_t id;
+    char name[AGENT_NAME_MAX + 1];
+    Role role;
+    uint8_t key[KEY_SIZE];
+    bool revoked;
+    Grant *grant; // of a target
+
+    // Not stored.
+    int64_t seen_at; // by the steady clock; 0 if not since the hub started
+    Problems problems;
+    uint64_t streams_version; // Streams.version, as of the hub's edition `streams_edition`
+    uint64_t streams_edition;
+} Agent;
+
+MUST_CHECK Error *agent_check_name(const char *name);
+// The name must have passed the check.
+Agent *agent_new(uint64_t id, const char *name, Role role);
+void agent_free(Agent *agent);
+
+MUST_CHECK Error *agent_load(const Saved__Agent *saved, Agent **agent);
+void agent_save(Agent *agent, Store *store);
+
+// Whether it was heard from in the last few seconds.
+bool agent_is_live(const Agent *agent);

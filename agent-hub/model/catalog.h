@@ -1,0 +1,31 @@
+// The tables of a stream, as of its head. A removed table stays, flagged in its shape.
+#pragma once
+
+#include "agent-hub/model/vector.h"
+#include "common/keyset.h"
+#include "common/wire.h"
+
+typedef struct {
+    uint64_t id;
+    size_t index; // counts the catalog's tables in the order of their arrival
+    Arena arena;
+    Wire__Table *shape;
+    uint64_t digest;
+    uint64_t changed_in; // the cut that brought this shape
+    uint64_t routed_in;  // the cut since which it has had this routing column, or none
+    uint64_t next_scan;  // the id under which its next scan is ordered, or 0
+} Table;
+
+// Zeroed, it is empty.
+typedef struct {
+    Arena arena;
+    KeySet ids;
+    VECTOR(Table *) tables; // by index
+    VECTOR(Table *) order;  // parents first
+} Catalog;
+
+void catalog_free(Catalog *catalog);
+Table *catalog_find(const Catalog *catalog, uint64_t id);
+// Returns the table if the shape is news, else NULL. Call catalog_sort() after the last one.
+Table *catalog_put(Catalog *catalog, const Wire__Table *shape, uint64_t cut);
+void catalog_sort(Catalog *catalog);

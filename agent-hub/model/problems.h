@@ -1,0 +1,16 @@
+// The problems that an agent last reported, in a bounded copy.
+#pragma once
+
+#include "common/wire.h"
+
+#define LONGEST_PROBLEM 2000 // bytes in each text
+
+// Zeroed, it is empty.
+typedef struct {
+    Arena arena;
+    Wire__Problem **items;
+    size_t count;
+} Problems;
+
+void problems_set(Problems *problems, Wire__Problem *const *items, size_t count);
+void problems_free(Problems *problems);

@@ -1,0 +1,75 @@
+// One group of one source: the ends of its chain of cuts, its tables, scans and followers.
+#pragma once
+
+#include "agent-hub/model/agent.h"
+#include "agent-hub/model/catalog.h"
+
+#define ANSWERS_KEPT 16
+
+typedef struct Follower Follower;
+
+// A scan that has begun and not ended.
+typedef struct {
+    uint64_t id;
+    Table *table;
+    Buffer cursor;
+    uint64_t rows;
+    uint64_t estimated_rows;
+} Scan;
+
+// The head at the moment when the source answered a barrier.
+typedef struct {
+    uint64_t barrier;
+    uint64_t head;
+} Answer;
+
+typedef struct {
+    Arena arena;
+    uint64_t id;
+    Agent *source;
+    char *group;
+    Saved__Mark base; // the place before the oldest kept cut
+    Saved__Mark head;
+    Buffer bookmark;
+    int64_t last_cut_at;
+    bool retired; // the source's config no longer has the group
+    bool rewind_accepted;
+    Saved__Upload upload;
+    Catalog catalog;
+    VECTOR(Scan *) scans;
+    VECTOR(Follower *) followers; // one for every target, whatever its grant
+
+    // Not stored.
+    bool unsaved; // it goes into the next commit, with those followers that are urgent
+    bool trimmed; // the store has nothing left of the cuts up to the base
+    bool stalled;
+    Problems problems;
+    Answer answers[ANSWERS_KEPT]; // newest first
+    size_t turn;                  // the follower that is served first by the next order
+    uint64_t ordered_for;         // the target that the last order served
+} Stream;
+
+Stream *stream_new(uint64_t id, Agent *source, const char *group);
+void stream_free(Stream *stream);
+
+// The catalog must be loaded first.
+void stream_load(Stream *stream, const Saved__Stream *saved);
+void stream_save(Stream *stream, Store *store);
+void stream_save_table(const Stream *stream, const Table *table, Store *store);
+
+// Whether its source is expected to send more.
+bool stream_is_active(const Stream *stream);
+TableName stream_table_name(const Stream *stream, const Table *table);
+Follower *stream_follower(const Stream *stream, uint64_t target);
+// The mark of a cut from the base to the head.
+MUST_CHECK Error *stream_read_mark(const Stream *stream, Store *store, uint64_t number,
+                                   Saved__Mark *mark);
+void stream_drop_upload(Stream *stream, Store *store);
+
+Scan *stream_find_scan(const Stream *stream, uint64_t id);
+// Takes over a slice's cursor and rows, for a scan that is added if it is new.
+void stream_advance_scan(Stream *stream, Table *table, const Wire__Scan *slice);
+// Drops the scans for which no follower waits.
+void stream_prune_scans(Stream *stream);
+
+Wire__Position *mark_position(Arena *arena, const Saved__Mark *mark);

@@ -1,0 +1,277 @@
+#include "agent-hub/store/driver.h"
+#include "common/chunk.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define TRIM_ROWS 2000
+#define TRIM_BYTES ((int64_t)(16 * MIB))
+
+#define NUMBER(value) ((Value){.number = (int64_t)(value)})
+#define BYTES(span) ((Value){.bytes = (span)})
+#define FOLLOWER(key) NUMBER((key).stream), NUMBER((key).target)
+#define CHUNK(key) NUMBER((key).stream), NUMBER((key).cut), NUMBER((key).ordinal)
+#define QUERY(statement, ...)                                                                      \
+    ((Query){statement, (Value[]){__VA_ARGS__}, COUNT_OF(((Value[]){__VA_ARGS__}))})
+
+static const StoreDriver *const DRIVER = &SQLITE_STORE;
+
+struct Store {
+    StoreEngine *engine;
+    bool has_writes;
+    Error *failure; // of the first write that failed since the last commit
+};
+
+const char *store_schema(void) {
+    return DRIVER->schema;
+}
+
+Error *store_open(const char *folder, Store **store) {
+    StoreEngine *engine = NULL;
+    TRY(DRIVER->open(folder, &engine));
+    *store = memory_new(sizeof **store);
+    (*store)->engine = engine;
+    return NULL;
+}
+
+void store_close(Store *store) {
+    if (!store)
+        return;
+    DRIVER->close(store->engine);
+    error_free(store->failure);
+    free(store);
+}
+
+Error *store_destroy(const char *folder) {
+    return DRIVER->destroy(folder);
+}
+
+static void change(Store *store, Query query) {
+    store->has_writes = true;
+    if (!store->failure)
+        store->failure = DRIVER->write(store->engine, query);
+}
+
+static Error *fetch(Store *store, Query query, Arena *arena, Rows *rows) {
+    return DRIVER->read(store->engine, query, arena, rows);
+}
+
+bool store_has_writes(const Store *store) {
+    return store->has_writes;
+}
+
+Error *store_commit(Store *store) {
+    if (!store->has_writes)
+        return NULL;
+    Error *error = store->failure ? store->failure : DRIVER->commit(store->engine);
+    if (error)
+        DRIVER->roll_back(store->engine);
+    store->failure = NULL;
+    store->has_writes = false;
+    return error;
+}
+
+Error *store_measure(Store *store, StoreSize *size) {
+    return DRIVER->measure(store->engine, size);
+}
+
+void store_shrink(Store *store) {
+    store->has_writes = true;
+    if (!store->failure)
+        store->failure = DRIVER->shrink(store->engine);
+}
+
+// A message is stored with a checksum after it: a damaged label must not hide a chunk.
+static Span seal(Buffer *out, const ProtobufCMessage *message) {
+    wire_pack(out, message);
+    uint64_t checksum = htole64(XXH3_64bits(out->data, out->size));
+    buffer_add(out, &checksum, sizeof checksum);
+    return buffer_span(out);
+}
+
+static Error *damaged(const char *what) {
+    return error_new(ERROR_ROW, "a %s in the hub's store is damaged or missing", what);
+}
+
+static void *unseal(Arena *arena, const ProtobufCMessageDescriptor *type, Span bytes) {
+    uint64_t checksum = 0;
+    if (bytes.size < sizeof checksum)
+        return NULL;
+    bytes.size -= sizeof checksum;
+    memcpy(&checksum, bytes.data + bytes.size, sizeof checksum);
+    bool sound = le64toh(checksum) == XXH3_64bits(bytes.data, bytes.size);
+    return sound ? wire_unpack(arena, type, bytes) : NULL;
+}
+
+static Error *fetch_messages(Store *store, Query query, const ProtobufCMessageDescriptor *type,
+                             Arena *arena, Messages *messages) {
+    SCOPED_ARENA(scratch);
+    Rows rows = {0};
+    TRY(fetch(store, query, &scratch, &rows));
+    for (size_t i = 0; i < rows.count; i++) {
+        void *message = unseal(arena, type, rows.items[i][0].bytes);
+        if (!message)
+            return damaged("record");
+        VECTOR_ADD(arena, *messages, message);
+    }
+    return NULL;
+}
+
+void store_put_record(Store *store, RecordKey key, const ProtobufCMessage *record) {
+    SCOPED_BUFFER(body);
+    Span sealed = seal(&body, record);
+    change(store,
+           QUERY(PUT_RECORD, NUMBER(key.kind), NUMBER(key.owner), NUMBER(key.id), BYTES(sealed)));
+}
+
+void store_drop_record(Store *store, RecordKey key) {
+    change(store, QUERY(DROP_RECORD, NUMBER(key.kind), NUMBER(key.owner), NUMBER(key.id)));
+}
+
+void store_drop_records(Store *store, uint64_t owner) {
+    change(store, QUERY(DROP_RECORDS, NUMBER(owner)));
+}
+
+Error *store_list_records(Store *store, RecordKind kind, const ProtobufCMessageDescriptor *type,
+                          Arena *arena, Messages *records) {
+    return fetch_messages(store, QUERY(LIST_RECORDS, NUMBER(kind)), type, arena, records);
+}
+
+void store_put_cut(Store *store, uint64_t stream, const Saved__Cut *cut) {
+    SCOPED_BUFFER(body);
+    Span sealed = seal(&body, &cut->base);
+    change(store, QUERY(PUT_CUT, NUMBER(stream), NUMBER(cut->mark->number), BYTES(sealed)));
+}
+
+Error *store_read_cut(Store *store, uint64_t stream, uint64_t number, Arena *arena,
+                      Saved__Cut **cut) {
+    Messages found = {0};
+    TRY(fetch_messages(store, QUERY(READ_CUT, NUMBER(stream), NUMBER(number)),
+                       &saved__cut__descriptor, arena, &found));
+    if (found.count == 0)
+        return damaged("cut");
+    *cut = found.items[0];
+    return NULL;
+}
+
+Error *store_trim_cuts(Store *store, uint64_t stream, uint64_t last, bool *more) {
+    SCOPED_ARENA(arena);
+    Rows chunks = {0};
+    TRY(fetch(store, QUERY(SIZE_CHUNKS, NUMBER(stream), NUMBER(last), NUMBER(TRIM_ROWS)), &arena,
+              &chunks));
+    size_t count = 0;
+    for (int64_t bytes = 0; count < chunks.count && bytes < TRIM_BYTES; count++)
+        bytes += chunks.items[count][2].number;
+    if (count > 0) {
+        const Value *end = chunks.items[count - 1];
+        change(store, QUERY(TRIM_CHUNKS, NUMBER(stream), end[0], end[1]));
+    }
+    Rows cuts = {0};
+    TRY(fetch(store, QUERY(LIST_CUTS, NUMBER(stream), NUMBER(last), NUMBER(TRIM_ROWS)), &arena,
+              &cuts));
+    if (cuts.count > 0)
+        change(store, QUERY(TRIM_CUTS, NUMBER(stream), cuts.items[cuts.count - 1][0]));
+    *more = count < chunks.count || count == TRIM_ROWS || cuts.count == TRIM_ROWS;
+    return NULL;
+}
+
+void store_put_chunk(Store *store, ChunkKey key, const Wire__Chunk *chunk) {
+    Wire__Chunk label = *chunk;
+    label.payload = (ProtobufCBinaryData){0};
+    SCOPED_BUFFER(body);
+    Span sealed = seal(&body, &label.base);
+    change(store, QUERY(PUT_CHUNK, CHUNK(key), BYTES(sealed), BYTES(wire_span(chunk->payload))));
+}
+
+void store_drop_chunks(Store *store, uint64_t stream, uint64_t cut) {
+    change(store, QUERY(DROP_CHUNKS, NUMBER(stream), NUMBER(cut)));
+}
+
+Error *store_list_chunks(Store *store, ChunkKey first, uint64_t last_cut, size_t limit,
+                         Arena *arena, Labels *labels) {
+    Rows rows = {0};
+    TRY(fetch(store, QUERY(LIST_CHUNKS, CHUNK(first), NUMBER(last_cut), NUMBER(limit)), arena,
+              &rows));
+    for (size_t i = 0; i < rows.count; i++) {
+        const Value *row = rows.items[i];
+        Label label = {{first.stream, (uint64_t)row[0].number, (uint32_t)row[1].number},
+                       unseal(arena, &wire__chunk__descriptor, row[2].bytes)};
+        if (!label.chunk)
+            return damaged("chunk");
+        VECTOR_ADD(arena, *labels, label);
+    }
+    return NULL;
+}
+
+Error *store_read_payload(Store *store, Label label, Arena *arena) {
+    Rows rows = {0};
+    TRY(fetch(store, QUERY(READ_PAYLOAD, CHUNK(label.key)), arena, &rows));
+    if (rows.count == 0)
+        return damaged("chunk");
+    label.chunk->payload = wire_bytes(rows.items[0][0].bytes);
+    Error *error = chunk_check(label.chunk);
+    if (error)
+        error->class = ERROR_ROW;
+    return error;
+}
+
+void store_put_progress(Store *store, FollowerKey follower, uint64_t cut, int64_t time) {
+    change(store, QUERY(PUT_PROGRESS, FOLLOWER(follower), NUMBER(cut), NUMBER(time)));
+}
+
+Error *store_read_flag(Store *store, FollowerKey follower, RowKey row, uint64_t cut, bool *parked,
+                       int64_t *time) {
+    SCOPED_ARENA(arena);
+    Rows rows = {0};
+    Query query =
+        QUERY(READ_PARKED, FOLLOWER(follower), NUMBER(row.table), BYTES(row.key), NUMBER(cut));
+    TRY(fetch(store, query, &arena, &rows));
+    *parked = rows.count > 0;
+    *time = 0;
+    if (*parked)
+        return NULL;
+    query.statement = READ_UNPARKED;
+    TRY(fetch(store, query, &arena, &rows));
+    if (rows.count == 0)
+        TRY(fetch(store, QUERY(READ_PROGRESS, FOLLOWER(follower), NUMBER(cut)), &arena, &rows));
+    if (rows.count > 0)
+        *time = rows.items[0][0].number;
+    return NULL;
+}
+
+void store_trim_flags(Store *store, FollowerKey follower, uint64_t last) {
+    change(store, QUERY(TRIM_PROGRESS, FOLLOWER(follower), NUMBER(last)));
+    change(store, QUERY(TRIM_UNPARKED, FOLLOWER(follower), NUMBER(last)));
+}
+
+void store_drop_follower(Store *store, FollowerKey follower) {
+    store_drop_record(store, (RecordKey){RECORD_FOLLOWER, follower.stream, follower.target});
+    store_trim_flags(store, follower, INT64_MAX);
+    change(store, QUERY(DROP_PARKED, FOLLOWER(follower), NUMBER(0))); // no listing has the id 0
+}
+
+void store_put_parked(Store *store, FollowerKey follower, uint64_t listing,
+                      const Wire__ParkedRow *row) {
+    SCOPED_BUFFER(body);
+    Span sealed = seal(&body, &row->base);
+    change(store,
+           QUERY(PUT_PARKED, FOLLOWER(follower), NUMBER(row->table), BYTES(wire_span(row->key)),
+                 NUMBER(listing), NUMBER(row->since_cut), BYTES(sealed)));
+}
+
+void store_end_listing(Store *store, FollowerKey follower, uint64_t listing, uint64_t until,
+                       int64_t time) {
+    change(store,
+           QUERY(NOTE_UNPARKED, FOLLOWER(follower), NUMBER(listing), NUMBER(until), NUMBER(time)));
+    change(store, QUERY(DROP_PARKED, FOLLOWER(follower), NUMBER(listing)));
+}
+
+Error *store_list_parked(Store *store, FollowerKey follower, RowKey first, size_t limit,
+                         Arena *arena, Messages *rows) {
+    return fetch_messages(store,
+                          QUERY(LIST_PARKED, FOLLOWER(follower), NUMBER(first.table),
+                                BYTES(first.key), NUMBER(limit)),
+                          &wire__parked_row__descriptor, arena, rows);
+}

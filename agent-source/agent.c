@@ -1,0 +1,116 @@
+#include "agent-source/agent.h"
+
+#include "agent-source/drivers.h"
+#include "agent-source/options.h"
+#include "agent-source/worker.h"
+#include "common/clock.h"
+#include "common/log.h"
+#include "common/retry.h"
+#include "common/stop.h"
+
+#include <unistd.h>
+
+#define ANNOUNCE_INTERVAL SECOND
+
+typedef struct {
+    const Config *config;
+    const CaptureDriver *driver;
+    Link *link;
+    Arena arena;
+    TextList groups;
+    VECTOR(Worker *) workers;
+    bool prepared;
+    Retry preparing;
+    Retry announcing;
+} Agent;
+
+Error *agent_link(const Config *config, Link **link) {
+    Credentials credentials;
+    const Setting *path = config_get(config, "credentials");
+    TRY(config_blame(config, path, credentials_read(path->text, ROLE_SOURCE, &credentials)));
+    return link_new(config_text(config, "hub"), &credentials, link);
+}
+
+static Error *check_spool(const Config *config) {
+    const Setting *spool = config_get(config, "spool");
+    if (!spool || access(spool->text, W_OK | X_OK) == 0)
+        return NULL;
+    Error *error = error_system(ERROR_USAGE, "cannot write in the folder %s", spool->text);
+    return config_blame(config, spool, error_hint(error, "create it for the agent's user"));
+}
+
+static Error *start_workers(Agent *agent) {
+    while (agent->workers.count < agent->groups.count) {
+        Link *link = NULL;
+        Worker *worker = NULL;
+        TRY(agent_link(agent->config, &link));
+        TRY(worker_start(agent->config, agent->groups.items[agent->workers.count], link, &worker));
+        VECTOR_ADD(&agent->arena, agent->workers, worker);
+    }
+    return NULL;
+}
+
+static Error *prepare(Agent *agent) {
+    if (agent->workers.count == 0)
+        TRY(agent->driver->inspect(agent->config, NULL));
+    TRY(start_workers(agent));
+    TRY(agent->driver->retire_groups(agent->config));
+    agent->prepared = true;
+    retry_succeeded(&agent->preparing);
+    return NULL;
+}
+
+static Error *announce(Agent *agent) {
+    SCOPED_ARENA(arena);
+    Wire__Announce body = WIRE__ANNOUNCE__INIT;
+    body.groups = (char **)agent->groups.items;
+    body.n_groups = agent->groups.count;
+    Wire__Problem *problem = NULL;
+    if (agent->preparing.error) {
+        problem = wire_problem(&arena, agent->preparing.error, NULL);
+        body.problems = &problem;
+        body.n_problems = 1;
+    }
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.body_case = WIRE__REQUEST__BODY_ANNOUNCE;
+    request.announce = &body;
+    Wire__Reply *reply = NULL;
+    TRY(link_call(agent->link, &request, WIRE__REPLY__BODY_DONE, &arena, &reply));
+    retry_succeeded(&agent->announcing);
+    return NULL;
+}
+
+static Error *supervise(Agent *agent) {
+    for (;;) {
+        int64_t pause = ANNOUNCE_INTERVAL;
+        Error *error = agent->prepared ? NULL : prepare(agent);
+        if (error && (error->class == ERROR_USAGE || error->class == ERROR_STOPPED))
+            return error;
+        if (error)
+            pause = retry_failed(&agent->preparing, error);
+        error = announce(agent);
+        if (error && error->class == ERROR_STOPPED)
+            return error;
+        if (error)
+            pause = retry_failed(&agent->announcing, error);
+        if (!stop_sleep(MIN(pause, ANNOUNCE_INTERVAL)))
+            return NULL;
+    }
+}
+
+Error *agent_run(const Config *config) {
+    Agent agent = {.config = config, .driver = drivers_find(config)};
+    TRY(check_spool(config));
+    TRY(agent_link(config, &agent.link));
+    agent.groups = options_groups(config, &agent.arena);
+    log_info("rowcast-source %s is starting", ROWCAST_VERSION);
+    Error *error = supervise(&agent);
+    stop_request();
+    for (size_t i = 0; i < agent.workers.count; i++)
+        worker_join(agent.workers.items[i]);
+    retry_free(&agent.preparing);
+    retry_free(&agent.announcing);
+    arena_free(&agent.arena);
+    link_free(agent.link);
+    return error;
+}

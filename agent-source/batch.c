@@ -1,0 +1,174 @@
+#include "agent-source/batch.h"
+
+#include "common/keyset.h"
+#include "common/rows.h"
+
+#include <stdlib.h>
+
+// A batch is read when its keys, each with this overhead, reach this size.
+#define BATCH_SIZE (4 * MIB)
+#define KEY_OVERHEAD 80
+
+// The keys of one table. A mention is a key, followed in a routed table by a route that it had.
+typedef struct {
+    const Published *table;
+    KeySet keys;
+    VECTOR(Span) routes; // by key: where its row is now; without data until one is found
+    KeySet mentions;     // only those of rows that a target may hold
+} TableKeys;
+
+struct Batch {
+    const CaptureDriver *driver;
+    Capture *capture;
+    Packer *packer;
+    Arena arena;
+    KeySet ids;
+    VECTOR(TableKeys *) tables;
+    size_t size;
+};
+
+Batch *batch_new(const CaptureDriver *driver, Capture *capture, Packer *packer) {
+    Batch *batch = memory_new(sizeof *batch);
+    *batch = (Batch){.driver = driver, .capture = capture, .packer = packer};
+    return batch;
+}
+
+static void empty(Batch *batch) {
+    for (size_t i = 0; i < batch->tables.count; i++) {
+        keyset_free(&batch->tables.items[i]->keys);
+        keyset_free(&batch->tables.items[i]->mentions);
+    }
+    keyset_free(&batch->ids);
+    arena_free(&batch->arena);
+    *batch = (Batch){.driver = batch->driver, .capture = batch->capture, .packer = batch->packer};
+}
+
+void batch_free(Batch *batch) {
+    empty(batch);
+    free(batch);
+}
+
+static TableKeys *keys_of(Batch *batch, const Published *table) {
+    size_t number = keyset_add(&batch->ids, (Span){(const char *)&table->id, sizeof table->id});
+    if (number == batch->tables.count) {
+        VECTOR_ADD(&batch->arena, batch->tables, ARENA_NEW(&batch->arena, TableKeys, 1));
+        batch->tables.items[number]->table = table;
+    }
+    return batch->tables.items[number];
+}
+
+static Span keep(Batch *batch, Span span) {
+    batch->size += span.size;
+    return (Span){arena_copy(&batch->arena, span.data, span.size), span.size};
+}
+
+static Span add_key(Batch *batch, TableKeys *table, Span key) {
+    size_t number = keyset_add(&table->keys, key);
+    if (number == table->routes.count) {
+        table->keys.keys[number] = keep(batch, key);
+        VECTOR_ADD(&batch->arena, table->routes, (Span){0});
+        batch->size += KEY_OVERHEAD;
+    }
+    return table->keys.keys[number];
+}
+
+static void add_mention(Batch *batch, TableKeys *table, Span key, Span route) {
+    if (!route.data) {
+        keyset_add(&table->mentions, key);
+        return;
+    }
+    SCOPED_BUFFER(mention);
+    buffer_add_span(&mention, key);
+    buffer_add_char(&mention, '\t');
+    buffer_add_span(&mention, route);
+    size_t count = table->mentions.count;
+    if (keyset_add(&table->mentions, buffer_span(&mention)) == count) {
+        table->mentions.keys[count] = keep(batch, buffer_span(&mention));
+        batch->size += KEY_OVERHEAD;
+    }
+}
+
+// A row that was only inserted needs no delete, so a key outside the filter stays at the source.
+// Nor does one that went with a truncate, which a target may choose to ignore.
+static void add_line(Batch *batch, const Published *table, bool truncated, Span line) {
+    Span key = row_prefix(line, table->shape->key_columns);
+    Span rest = {line.data + key.size + 1, line.size - key.size - 1};
+    AuditAction action = (AuditAction)rest.data[0];
+    if (action == AUDIT_TRUNCATE)
+        return;
+    TableKeys *keys = keys_of(batch, table);
+    key = add_key(batch, keys, key);
+    if (action == AUDIT_INSERT || (action == AUDIT_UPDATE && truncated))
+        return;
+    Span route = {0};
+    for (Span field; table->shape->route_column[0] && row_next_field(&rest, &field);)
+        route = field;
+    add_mention(batch, keys, key, route);
+}
+
+Error *batch_add(Batch *batch, const Published *table, bool truncated, Span lines) {
+    for (Span line; rows_next(&lines, &line);) {
+        add_line(batch, table, truncated, line);
+        if (batch->size >= BATCH_SIZE)
+            TRY(batch_read(batch));
+    }
+    return NULL;
+}
+
+Error *batch_pack_row(Packer *packer, const Row *row, uint64_t scan) {
+    Label label = {.table = row->table->id, .scan = scan, .route = row->route};
+    if (!row->unreadable && row->text.size <= WIRE_MAX_ROW)
+        return packer_add(packer, &label, row->text);
+    SCOPED_BUFFER(line);
+    buffer_add_span(&line, row_prefix(row->text, row->table->shape->key_columns));
+    buffer_add_char(&line, '\t');
+    if (row->unreadable)
+        field_encode(&line, span_of(row->unreadable));
+    else
+        buffer_format(&line, "the row has %zu MB, and the limit is %zu MB", row->text.size / MIB,
+                      WIRE_MAX_ROW / MIB);
+    label.kind = WIRE__CHUNK__KIND__UNREADABLE;
+    return packer_add(packer, &label, buffer_span(&line));
+}
+
+static Error *take_row(void *context, const Row *row) {
+    Batch *batch = context;
+    TableKeys *table = keys_of(batch, row->table);
+    size_t number =
+        keyset_find(&table->keys, row_prefix(row->text, row->table->shape->key_columns));
+    if (number == KEYSET_ABSENT || table->routes.items[number].data)
+        return NULL;
+    table->routes.items[number] = row->route.size ? keep(batch, row->route) : span_of("");
+    return batch_pack_row(batch->packer, row, 0);
+}
+
+static Error *add_deletes(Batch *batch, const TableKeys *table) {
+    for (size_t i = 0; i < table->mentions.count; i++) {
+        Span mention = table->mentions.keys[i];
+        Span key = row_prefix(mention, table->table->shape->key_columns);
+        Label label = {.table = table->table->id, .kind = WIRE__CHUNK__KIND__DELETES};
+        if (key.size < mention.size)
+            label.route = (Span){mention.data + key.size + 1, mention.size - key.size - 1};
+        label.moved_to = table->routes.items[keyset_find(&table->keys, key)];
+        label.moved = label.moved_to.data != NULL;
+        if (!label.moved || !span_equal(label.route, label.moved_to))
+            TRY(packer_add(batch->packer, &label, key));
+    }
+    return NULL;
+}
+
+Error *batch_read(Batch *batch) {
+    size_t count = batch->tables.count;
+    if (count == 0)
+        return NULL;
+    Lookup *lookups = ARENA_NEW(&batch->arena, Lookup, count);
+    for (size_t i = 0; i < count; i++) {
+        const TableKeys *table = batch->tables.items[i];
+        lookups[i] = (Lookup){table->table, table->keys.keys, table->keys.count};
+    }
+    TRY(batch->driver->look_up(batch->capture, lookups, count, (RowSink){take_row, batch}));
+    for (size_t i = 0; i < count; i++)
+        TRY(add_deletes(batch, batch->tables.items[i]));
+    empty(batch);
+    return NULL;
+}

@@ -1,0 +1,125 @@
+// What an engine's capture driver does for the rest of the source agent.
+#pragma once
+
+#include "common/config.h"
+#include "common/wire.h"
+
+// One group's capture in one database: a connection, for one thread.
+typedef struct Capture Capture;
+
+// A table that the group publishes. It lasts until the next survey.
+typedef struct {
+    uint64_t id;
+    const Wire__Table *shape; // NULL while the table cannot be read: what was announced stands
+    uint64_t shape_digest;
+    Wire__SequenceValue **sequences;
+    size_t sequence_count;
+} Published;
+
+// What a look at all of the group's tables found. It lasts until the next one.
+typedef struct {
+    VECTOR(const Published *) tables;
+    VECTOR(Wire__Problem *) problems; // each of one table
+    bool pending;                     // some table's changes are not being captured yet
+    bool unfinished;                  // another survey has work to do even if nothing changes
+} Survey;
+
+typedef enum {
+    AUDIT_INSERT = 'I',
+    AUDIT_UPDATE = 'U',
+    AUDIT_DELETE = 'D', // also for the key or route that an update left behind
+    AUDIT_TRUNCATE = 'T',
+    AUDIT_TRUNCATE_PART = 'P',
+    // Rows changed unseen. Being an audit, this reaches the hub as surely as any change.
+    AUDIT_STALE = 'S',
+} AuditAction;
+
+typedef struct {
+    const Published *table; // NULL if it is no longer published in the form that the audit has
+    AuditAction action;
+    uint64_t statement;
+    int64_t time; // by the database's clock
+    int64_t age;
+    Span keys; // row text: a key, then the route in a routed table
+} Audit;
+
+typedef Error *AuditReader(void *context, const Audit *audit);
+
+typedef struct {
+    const Published *table;
+    Span text;              // without a newline; at least the key
+    Span route;             // a field; empty when the table is not routed
+    const char *unreadable; // why the whole row cannot be had, or NULL
+} Row;
+
+typedef struct {
+    Error *(*take)(void *context, const Row *row);
+    void *context;
+} RowSink;
+
+typedef struct {
+    const Published *table;
+    const Span *keys;
+    size_t count;
+} Lookup;
+
+// A step of a scan.
+typedef struct {
+    const Published *table;
+    Buffer cursor; // moved on by the step; not empty after it
+    size_t room;   // the step stops once it has used this up, in bytes of row text
+    bool ended;
+} Slice;
+
+typedef struct {
+    uint64_t rows;
+    uint64_t bytes;
+} TableSize;
+
+// How the hub's newest cut stands to this database.
+typedef enum {
+    HISTORY_WHOLE,   // every audit since then is here
+    HISTORY_CLEARED, // some of them are gone
+    HISTORY_FOREIGN, // the cut shows a state that this database never had
+} History;
+
+typedef struct {
+    const char *schemes; // of its URLs, with commas between them
+    Error *(*check_url)(const char *url);
+
+    // Holds the config against the database, and changes nothing. A config error has the class
+    // ERROR_USAGE. If `report` is not NULL, this also tests privileges and says what a start does.
+    Error *(*inspect)(const Config *config, Buffer *report);
+    Error *(*print_sql)(const Config *config, Buffer *sql);
+    Error *(*uninstall)(const Config *config);
+    // Ends the capture of the groups that the config no longer has.
+    Error *(*retire_groups)(const Config *config);
+
+    // Fails while another agent has the group.
+    Error *(*open)(const Config *config, const char *group, Capture **capture);
+    void (*close)(Capture *capture);
+    // Brings the triggers in line with the config and the tables, and audits those that are stale.
+    Error *(*survey)(Capture *capture, const Survey **survey);
+    // Makes the next cut follow the one with this bookmark, which is empty if the hub has none.
+    Error *(*resume)(Capture *capture, Span bookmark, History *history);
+    // Makes the next cut the first of a new history. A survey must follow.
+    Error *(*start_over)(Capture *capture);
+    // Whether anything may have been committed since the last call. It is cheap.
+    Error *(*peek)(Capture *capture, bool *active);
+
+    // A cut is `begin`, any number of the next three, and `finish` or, after an error, `abandon`.
+    // They read one snapshot, and fail if a table is no longer as the last survey found it.
+    Error *(*begin)(Capture *capture, AuditReader *reader, void *context);
+    // Gives the published rows that have these keys. It may give a row twice, or one whose key is
+    // equal but spelt differently.
+    Error *(*look_up)(Capture *capture, const Lookup *lookups, size_t count, RowSink sink);
+    Error *(*scan)(Capture *capture, Slice *slice, RowSink sink);
+    Error *(*estimate)(Capture *capture, const Published *table, TableSize *size);
+    Error *(*finish)(Capture *capture, Buffer *bookmark);
+    void (*abandon)(Capture *capture);
+
+    // The hub has the finished cut on disk.
+    void (*acknowledge)(Capture *capture);
+    // Clears some of the acknowledged audits, without waiting. Sets *more if a later call has work.
+    Error *(*clear)(Capture *capture, bool *more);
+} CaptureDriver;

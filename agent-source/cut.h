@@ -1,0 +1,25 @@
+// Makes a cut: the audits that one snapshot shows, their rows as of that snapshot, and a slice.
+#pragma once
+
+#include "agent-source/announced.h"
+#include "agent-source/capture.h"
+#include "agent-source/packer.h"
+
+typedef struct {
+    const CaptureDriver *driver;
+    Capture *capture;
+    Announced *announced;
+    Packer *packer;
+} Cutter;
+
+typedef struct {
+    Wire__Cut *message; // its place in the chain is left for the uplink to fill in
+    const Packer *chunks;
+    bool has_audits;
+    int64_t oldest_change; // on the steady clock
+} Cut;
+
+// The cut lasts as long as `arena`, and until the next survey or cut. When this returns, the
+// database holds no lock or snapshot for it.
+MUST_CHECK Error *cut_make(const Cutter *cutter, Arena *arena, Wire__Scan *const *orders,
+                           size_t order_count, Cut *cut);

@@ -1,0 +1,38 @@
+#include "agent-source/drivers.h"
+
+#include "agent-source/postgres/driver.h"
+
+#include <string.h>
+
+static const CaptureDriver *const DRIVERS[] = {&POSTGRES_CAPTURE};
+
+static const CaptureDriver *driver_for(const char *url) {
+    SCOPED_ARENA(arena);
+    for (size_t i = 0; i < COUNT_OF(DRIVERS); i++) {
+        TextList schemes = names_split(&arena, DRIVERS[i]->schemes);
+        for (size_t j = 0; j < schemes.count; j++) {
+            const char *start = arena_format(&arena, "%s://", schemes.items[j]);
+            if (strncmp(url, start, strlen(start)) == 0)
+                return DRIVERS[i];
+        }
+    }
+    return NULL;
+}
+
+Error *drivers_check_url(const char *url) {
+    const CaptureDriver *driver = driver_for(url);
+    if (driver)
+        return driver->check_url(url);
+    SCOPED_BUFFER(known);
+    for (size_t i = 0; i < COUNT_OF(DRIVERS); i++) {
+        buffer_separate(&known, ", ");
+        buffer_add_text(&known, DRIVERS[i]->schemes);
+    }
+    return error_hint(error_new(ERROR_USAGE, "this is not the URL of a known kind of database"),
+                      "write SCHEME://USER@HOST:PORT/DATABASE, where SCHEME is one of %s",
+                      buffer_text(&known));
+}
+
+const CaptureDriver *drivers_find(const Config *config) {
+    return driver_for(config_text(config, "database"));
+}

@@ -1,0 +1,113 @@
+#include "agent-source/options.h"
+
+#include "agent-source/drivers.h"
+#include "common/link.h"
+
+#include <ctype.h>
+#include <string.h>
+
+// A group's name is part of the names of database objects.
+#define LONGEST_GROUP 32
+
+static Error *check_group(const char *name) {
+    size_t size = 0;
+    while (isalnum((unsigned char)name[size]) || name[size] == '_' || name[size] == '-')
+        size++;
+    if (!name[size] && size <= LONGEST_GROUP)
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "\"%s\" cannot be a group's name", name),
+                      "use up to %d ASCII letters, digits, _ and -", LONGEST_GROUP);
+}
+
+static Error *check_one_column(const char *text) {
+    SCOPED_ARENA(arena);
+    if (names_split(&arena, text).count == 1)
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "\"%s\" is more than one column", text),
+                      "name one, which may be generated from several");
+}
+
+static const Option OPTIONS[] = {
+    {.name = "hub",
+     .required = true,
+     .check = link_check_address,
+     .help = "The hub's address, as tcp://HOST:PORT."},
+    {.name = "credentials",
+     .type = OPTION_PATH,
+     .required = true,
+     .help = "The file that `rowcast enroll source` wrote."},
+    {.name = "database",
+     .required = true,
+     .check = drivers_check_url,
+     .help = "The URL of the database to capture. Its role must own the published tables."},
+    {.name = "tables",
+     .type = OPTION_TABLES,
+     .required = true,
+     .help = "The tables to publish: names or patterns, with commas between them. A table that is "
+             "created later and matches is published too."},
+    {.name = "spool",
+     .type = OPTION_PATH,
+     .help = "The folder where a large cut waits until the hub has it. Without this option it is "
+             "$TMPDIR, or /var/tmp."},
+    {.name = "columns",
+     .type = OPTION_NAMES,
+     .scope = SCOPE_TABLE,
+     .help = "Publish only these columns: names or patterns, which must include the key."},
+    {.name = "exclude_columns",
+     .type = OPTION_NAMES,
+     .scope = SCOPE_TABLE,
+     .help = "Do not publish these columns: names or patterns."},
+    {.name = "where",
+     .scope = SCOPE_TABLE,
+     .help = "Publish only the rows for which this SQL condition is true. It may use the row's own "
+             "columns and immutable functions."},
+    {.name = "key",
+     .type = OPTION_NAMES,
+     .scope = SCOPE_TABLE,
+     .help = "The columns that identify a row. Without this option they are those of the primary "
+             "key, or else of a unique index on NOT NULL columns."},
+    {.name = "route_by",
+     .type = OPTION_NAMES,
+     .scope = SCOPE_TABLE,
+     .check = check_one_column,
+     .help = "The column whose value decides which targets get a row. A target gets the rows of "
+             "the routes that it was granted, and no others."},
+    {.name = "group",
+     .scope = SCOPE_TABLE,
+     .fallback = "main",
+     .check = check_group,
+     .help = "The tables of a group are cut together and stay consistent with each other. Each "
+             "group has its own connection and stream."},
+};
+
+const ConfigSchema SOURCE_OPTIONS = {"source", OPTIONS, COUNT_OF(OPTIONS)};
+
+static const char *group_name(Arena *arena, const Setting *setting) {
+    char *name = arena_text(arena, setting->text);
+    for (char *c = name; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return name;
+}
+
+TextList options_groups(const Config *config, Arena *arena) {
+    TextList groups = {0};
+    size_t place = 0;
+    for (const Setting *setting = config_get(config, "group"); setting;
+         setting = config_next(config, "group", &place)) {
+        const char *name = group_name(arena, setting);
+        bool known = false;
+        for (size_t i = 0; i < groups.count; i++)
+            known = known || strcmp(groups.items[i], name) == 0;
+        if (!known)
+            VECTOR_ADD(arena, groups, name);
+    }
+    return groups;
+}
+
+const char *options_group_of(const Config *config, Arena *arena, TableName table) {
+    if (!setting_matches(config_get(config, "tables"), table))
+        return NULL;
+    const Setting *setting = config_for_table(config, table, "group");
+    // An empty value asks for the default, and the main section's is the one with a worker.
+    return group_name(arena, setting->line ? setting : config_get(config, "group"));
+}

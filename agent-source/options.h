@@ -1,0 +1,11 @@
+// The source agent's options, and what they say about groups.
+#pragma once
+
+#include "common/config.h"
+
+extern const ConfigSchema SOURCE_OPTIONS;
+
+// Every group that the config names, in lower case, the default one first.
+TextList options_groups(const Config *config, Arena *arena);
+// The group that publishes a table, in lower case, or NULL if `tables` does not take it.
+const char *options_group_of(const Config *config, Arena *arena, TableName table);

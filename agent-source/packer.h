@@ -1,0 +1,33 @@
+// Sorts the rows of one cut into chunks by their labels, and spools the chunks.
+#pragma once
+
+#include "common/wire.h"
+
+typedef struct Packer Packer;
+
+typedef struct {
+    uint64_t table;
+    Wire__Chunk__Kind kind;
+    uint64_t scan;
+    Span route;
+    bool moved;
+    Span moved_to;
+} Label;
+
+// `folder` is the spool's.
+Packer *packer_new(const char *folder);
+void packer_free(Packer *packer);
+// Drops everything, for the next cut.
+void packer_clear(Packer *packer);
+
+// `row` has no newline.
+MUST_CHECK Error *packer_add(Packer *packer, const Label *label, Span row);
+// Closes the chunks that are open.
+MUST_CHECK Error *packer_flush(Packer *packer);
+
+// These three see the closed chunks, in the order of their closing.
+size_t packer_count(const Packer *packer);
+MUST_CHECK Error *packer_chunk(const Packer *packer, size_t number, Arena *arena,
+                               Wire__Chunk **chunk);
+MUST_CHECK Error *packer_text(const Packer *packer, size_t number, Arena *arena, uint64_t *table,
+                              Span *text);

@@ -1,0 +1,165 @@
+-- The source's part of the schema rowcast.
+-- name: install
+create table rowcast.source_streams (
+    name text primary key, -- the group's
+    -- Random. It changes when the audits here stop being the sequel of the cuts that were sent.
+    history bigint not null,
+    place text not null, -- where that history began: a dump or a copy of the database is elsewhere
+    cleared text not null, -- the bookmark up to which audits may be gone, or empty
+    retired boolean not null
+);
+create table rowcast.source_tables (
+    stream text not null,
+    id bigint not null,
+    incarnation bigint not null,
+    relation oid,
+    schema_name text not null,
+    table_name text not null,
+    -- Unless it is live, changes may have been missed. One that is gone has left the group.
+    state text not null check (state in ('live', 'interrupted', 'gone')),
+    facts text not null,
+    primary key (stream, id)
+);
+create index on rowcast.source_tables (stream, relation);
+create index on rowcast.source_tables (stream, table_name);
+
+create function rowcast.is_utf8(value text) returns boolean language plpgsql stable as $$
+begin
+    return convert_to(value, 'UTF8') is not null;
+exception when untranslatable_character or character_not_in_repertoire then
+    return false;
+end $$;
+
+-- Empties each audit table that is out of turn and holds only what the bookmark covers, or else
+-- passes the turn on to an empty one. It never waits for a lock, and as one statement it cannot
+-- keep one while the agent is slow. Returns whether any audits are left.
+create function rowcast.clear_audits(stream text, bookmark text, top xid8, open_xids xid8[])
+returns boolean language plpgsql as $$
+declare
+    turn regclass := format('rowcast.%I', 'turn_' || stream);
+    in_turn bigint := pg_sequence_last_value(turn);
+    audits regclass;
+    uncovered boolean;
+    truncated boolean := false;
+    vacant integer;
+    audits_left boolean := false;
+begin
+    for slot in 0..2 loop
+        audits := format('rowcast.%I', concat('audit_', stream, '_', slot));
+        continue when slot = in_turn;
+        begin
+            if pg_relation_size(audits) > 0 then
+                execute format('lock table %s nowait', audits);
+                execute format('select exists (select from %1$s where xid > $1)
+                                    or exists (select from %1$s where xid = any ($2))', audits)
+                    into uncovered using top, open_xids;
+                if uncovered then
+                    raise lock_not_available;
+                end if;
+                execute format('truncate %s', audits);
+                truncated := true;
+            end if;
+            vacant := slot;
+        exception when lock_not_available then
+            audits_left := true;
+        end;
+    end loop;
+    if truncated then
+        update rowcast.source_streams set cleared = bookmark where name = stream;
+    end if;
+    if pg_relation_size(format('rowcast.%I', concat('audit_', stream, '_', in_turn))) = 0 then
+        return audits_left;
+    end if;
+    if not truncated and vacant is not null then
+        perform setval(turn, vacant);
+    end if;
+    return true;
+end $$;
+revoke all on function rowcast.is_utf8, rowcast.clear_audits from public;
+
+-- The triggers have been removed before this runs.
+-- name: uninstall
+do $$
+declare
+    stream text;
+begin
+    for stream in select name from rowcast.source_streams loop
+        execute format('drop function if exists rowcast.%I', 'audit_' || stream);
+        execute format('drop sequence if exists rowcast.%I', 'turn_' || stream);
+        for slot in 0..2 loop
+            execute format('drop table if exists rowcast.%I',
+                           concat('audit_', stream, '_', slot));
+        end loop;
+    end loop;
+end $$;
+drop function rowcast.is_utf8, rowcast.clear_audits;
+drop table rowcast.source_tables, rowcast.source_streams;
+
+-- Fills {{place}}.
+-- name: place
+(select concat_ws(' ', system_identifier, d.oid, 'rowcast.source_streams'::regclass::oid)
+ from pg_control_system(), pg_database d where d.datname = current_database())
+
+-- A group has three audit tables. The application writes to the one whose number is the sequence's
+-- last value, which every transaction sees at once. The third keeps the other two in rotation
+-- while a long transaction holds one.
+-- name: create_stream
+insert into rowcast.source_streams
+values ({{group|literal}}, hashtextextended(gen_random_uuid()::text, 0), {{place}}, '', false);
+create sequence rowcast."turn_{{group}}" minvalue 0 maxvalue 2;
+select setval('rowcast."turn_{{group}}"', 0);
+create table rowcast."audit_{{group}}_0" (
+    capture bigint not null,
+    at timestamptz not null,
+    action "char" not null,
+    -- Each key is the text of a row value, with the route as its last field in a routed table.
+    keys text,
+    old_keys text, -- of deleted rows, and of updated ones unless they equal `keys`
+    xid xid8 not null default pg_current_xact_id()
+) with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
+alter table rowcast."audit_{{group}}_0"
+    alter keys set storage external, alter old_keys set storage external;
+create index on rowcast."audit_{{group}}_0" (xid);
+create table rowcast."audit_{{group}}_1" (like rowcast."audit_{{group}}_0" including all)
+    with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
+create table rowcast."audit_{{group}}_2" (like rowcast."audit_{{group}}_0" including all)
+    with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
+create function rowcast."audit_{{group}}"(bigint, timestamptz, "char", text, text)
+returns boolean language plpgsql as $$
+begin
+    case pg_sequence_last_value('rowcast."turn_{{group}}"')
+    when 1 then insert into rowcast."audit_{{group}}_1" values ($1, $2, $3, $4, $5);
+    when 2 then insert into rowcast."audit_{{group}}_2" values ($1, $2, $3, $4, $5);
+    else insert into rowcast."audit_{{group}}_0" values ($1, $2, $3, $4, $5);
+    end case;
+    return true;
+end $$;
+revoke all on function rowcast."audit_{{group}}" from public;
+
+-- Every statement of the agent's is meant to go by an index, whatever the statistics say. Its
+-- locks are given up well before the deadlock detector could pick the application as the victim.
+-- name: tune_session
+set enable_seqscan = off;
+set enable_bitmapscan = off;
+set max_parallel_workers_per_gather = 0;
+set plan_cache_mode = force_generic_plan;
+set lock_timeout = '100ms';
+select set_config('synchronous_commit', 'local', false)
+where current_setting('synchronous_commit') = 'off';
+
+-- Each group's agent shares the first lock, which --uninstall needs alone.
+-- name: lock_stream
+select pg_try_advisory_lock_shared(hashtext('rowcast'), 1)
+   and pg_try_advisory_lock(hashtext('rowcast group'), hashtext($1))
+
+-- name: lock_all_streams
+select pg_try_advisory_lock(hashtext('rowcast'), 1)
+
+-- name: list_streams
+select name, retired from rowcast.source_streams order by name
+
+-- name: find_stream
+select place = {{place}}, retired from rowcast.source_streams where name = $1
+
+-- name: set_retired
+update rowcast.source_streams set retired = $2 where name = $1

@@ -1,0 +1,130 @@
+// A table as PostgreSQL's catalog describes it.
+#pragma once
+
+#include "common/names.h"
+#include "common/postgres/connection.h"
+
+#define FIRST_USER_OID 16384
+
+typedef enum {
+    TYPE_ARRAY = 'a',
+    TYPE_BASE = 'b',
+    TYPE_COMPOSITE = 'c',
+    TYPE_DOMAIN = 'd',
+    TYPE_ENUM = 'e',
+    TYPE_MULTIRANGE = 'm',
+    TYPE_RANGE = 'r',
+} TypeKind;
+
+// An enum's label, a composite's field, or the one type that another kind is built on.
+typedef struct {
+    Oid id; // survives a rename
+    const char *label;
+    Oid type;
+    int modifier;
+} TypePart;
+
+typedef struct {
+    Oid oid;
+    const char *schema;
+    const char *name;
+    TypeKind kind;
+    VECTOR(TypePart) parts;
+} Type;
+
+typedef struct {
+    int number;
+    const char *name;
+    const Type *type;
+    const Type *base; // the same, unless that is a domain
+    int modifier;
+    bool not_null;
+    const char *version; // differs after each ALTER TYPE, and after some other changes
+    bool generated;
+    bool prefilled;          // adding it gave the rows a value
+    Oid sequence;            // that it draws from, or 0
+    const char *declaration; // its type and collation, as SQL
+} Column;
+
+typedef VECTOR(const Column *) Columns;
+
+typedef struct {
+    const Column *column;
+    bool descending;
+    bool usual_order; // it has its type's default operator class
+    // As SQL. The operators mean what their names say only in a B-tree.
+    const char *collate;
+    const char *less;
+    const char *equal;
+    const char *at_least;
+    const char *greater;
+} IndexPart;
+
+typedef struct {
+    Oid oid;
+    const char *name;
+    const char *method;
+    bool unique;
+    bool primary;
+    VECTOR(IndexPart) parts;
+} Index;
+
+typedef struct {
+    const char *name;
+    bool always;         // it is enabled for every session
+    const char *version; // differs after each change
+} Trigger;
+
+// The table itself, or one of its partitions.
+typedef struct {
+    Oid oid;
+    const char *sql_name;
+    bool has_rows; // it is neither partitioned nor foreign
+    VECTOR(Trigger) triggers;
+} Member;
+
+typedef struct {
+    const char *definition;
+    const char *files;
+    bool files_live; // no TRUNCATE or rewrite has committed since the snapshot
+} Fingerprint;
+
+typedef struct {
+    Oid oid;
+    TableName name;
+    const char *text;     // the name as users write it
+    const char *sql_name; // quoted and qualified
+    const char *owner;
+    bool partitioned;
+    bool needs_row_triggers;
+    bool owned;
+    bool row_security;
+    VECTOR(Oid) parents; // by foreign key
+    VECTOR(Column) columns;
+    VECTOR(Index) indexes;
+    VECTOR(Member) members; // itself first
+    VECTOR(Type) types;
+    Fingerprint fingerprint;
+} Relation;
+
+typedef struct {
+    Oid oid;
+    TableName name;
+} Listed;
+
+typedef VECTOR(Listed) Listing;
+
+MUST_CHECK Error *relation_list(Pg *pg, Arena *arena, Listing *listing);
+// Outside a transaction. Sets *relation to NULL if the table is gone.
+MUST_CHECK Error *relation_describe(Pg *pg, Arena *arena, Oid oid, const Relation **relation);
+
+// Queues a query for the present fingerprints of these tables, a row each.
+void relation_queue_fingerprints(Pg *pg, const Relation *const *relations, size_t count,
+                                 PGresult **result);
+// It borrows from the result.
+Fingerprint relation_fingerprint(const PGresult *result, size_t row);
+
+const Type *relation_type(const Relation *relation, Oid oid);
+// What follows FROM to read the table's own rows, without those of its inheritance children.
+const char *relation_from(Arena *arena, const Relation *relation);
+bool columns_have(Columns columns, const Column *column);

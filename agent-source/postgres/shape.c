@@ -1,0 +1,151 @@
+#include "agent-source/postgres/shape.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    Wire__Logical logical;
+} LOGICALS[] = {
+    {"bool", WIRE__LOGICAL__LOGICAL_BOOLEAN},
+    {"int2", WIRE__LOGICAL__LOGICAL_INTEGER},
+    {"int4", WIRE__LOGICAL__LOGICAL_INTEGER},
+    {"int8", WIRE__LOGICAL__LOGICAL_INTEGER},
+    {"numeric", WIRE__LOGICAL__LOGICAL_DECIMAL},
+    {"float4", WIRE__LOGICAL__LOGICAL_FLOAT},
+    {"float8", WIRE__LOGICAL__LOGICAL_FLOAT},
+    {"text", WIRE__LOGICAL__LOGICAL_TEXT},
+    {"varchar", WIRE__LOGICAL__LOGICAL_TEXT},
+    {"bpchar", WIRE__LOGICAL__LOGICAL_PADDED_TEXT},
+    {"bytea", WIRE__LOGICAL__LOGICAL_BYTES},
+    {"date", WIRE__LOGICAL__LOGICAL_DATE},
+    {"time", WIRE__LOGICAL__LOGICAL_TIME},
+    {"timestamp", WIRE__LOGICAL__LOGICAL_TIMESTAMP},
+    {"timestamptz", WIRE__LOGICAL__LOGICAL_INSTANT},
+    {"interval", WIRE__LOGICAL__LOGICAL_INTERVAL},
+    {"uuid", WIRE__LOGICAL__LOGICAL_UUID},
+    {"json", WIRE__LOGICAL__LOGICAL_JSON},
+    {"jsonb", WIRE__LOGICAL__LOGICAL_JSON},
+};
+
+typedef struct {
+    Arena *arena;
+    const Relation *relation;
+    Wire__Table *shape;
+    bool *defined; // by the type's place in the relation
+} Builder;
+
+Wire__Logical shape_logical(const Type *type) {
+    for (size_t i = 0; type->oid < FIRST_USER_OID && i < COUNT_OF(LOGICALS); i++) {
+        if (strcmp(type->name, LOGICALS[i].name) == 0)
+            return LOGICALS[i].logical;
+    }
+    return WIRE__LOGICAL__LOGICAL_NATIVE;
+}
+
+static const Type *inner(const Builder *builder, const Type *type) {
+    return relation_type(builder->relation, type->parts.items[0].type);
+}
+
+static void define(Builder *builder, const Type *type);
+
+// Also defines the type, so that each definition comes after those that it uses.
+static Wire__Type *refer_to(Builder *builder, const Type *type, int modifier) {
+    Wire__Type *reference = wire_new(builder->arena, &wire__type__descriptor);
+    const Type *base = type;
+    while (base->kind == TYPE_DOMAIN)
+        base = inner(builder, base);
+    reference->logical = shape_logical(base);
+    reference->array = type->kind == TYPE_ARRAY;
+    if (reference->array)
+        type = inner(builder, type);
+    reference->schema = (char *)type->schema;
+    reference->name = (char *)type->name;
+    reference->modifier = modifier;
+    define(builder, type->kind == TYPE_MULTIRANGE ? inner(builder, type) : type);
+    return reference;
+}
+
+static Wire__TypeDefinition__Kind definition_kind(TypeKind kind) {
+    switch (kind) {
+    case TYPE_ENUM:
+        return WIRE__TYPE_DEFINITION__KIND__ENUM;
+    case TYPE_DOMAIN:
+        return WIRE__TYPE_DEFINITION__KIND__DOMAIN;
+    case TYPE_COMPOSITE:
+        return WIRE__TYPE_DEFINITION__KIND__COMPOSITE;
+    default:
+        return WIRE__TYPE_DEFINITION__KIND__RANGE;
+    }
+}
+
+static void define(Builder *builder, const Type *type) {
+    bool *defined = &builder->defined[type - builder->relation->types.items];
+    if (*defined || type->oid < FIRST_USER_OID || type->kind == TYPE_BASE)
+        return;
+    *defined = true;
+    Wire__TypeDefinition *definition = wire_new(builder->arena, &wire__type_definition__descriptor);
+    definition->kind = definition_kind(type->kind);
+    definition->schema = (char *)type->schema;
+    definition->name = (char *)type->name;
+    definition->labels = ARENA_NEW(builder->arena, char *, type->parts.count);
+    definition->parts = ARENA_NEW(builder->arena, Wire__Type *, type->parts.count);
+    for (size_t i = 0; i < type->parts.count; i++) {
+        const TypePart *part = &type->parts.items[i];
+        if (type->kind == TYPE_ENUM || type->kind == TYPE_COMPOSITE)
+            definition->labels[definition->n_labels++] = (char *)part->label;
+        if (type->kind != TYPE_ENUM)
+            definition->parts[definition->n_parts++] =
+                refer_to(builder, relation_type(builder->relation, part->type), part->modifier);
+    }
+    builder->shape->types[builder->shape->n_types++] = definition;
+}
+
+static void add_column(Builder *builder, const Column *column) {
+    Wire__Column *added = wire_new(builder->arena, &wire__column__descriptor);
+    added->id = (uint32_t)column->number;
+    added->name = (char *)column->name;
+    added->type = refer_to(builder, column->type, column->modifier);
+    added->not_null = column->not_null;
+    added->ordinal = (uint32_t)column->number;
+    builder->shape->columns[builder->shape->n_columns++] = added;
+}
+
+static void add_index(Builder *builder, const Plan *plan, const Index *index) {
+    Wire__Index *added = wire_new(builder->arena, &wire__index__descriptor);
+    added->name = (char *)index->name;
+    added->unique = index->unique;
+    added->method = (char *)index->method;
+    added->n_columns = added->n_descending = index->parts.count;
+    added->columns = ARENA_NEW(builder->arena, uint32_t, index->parts.count);
+    added->descending = ARENA_NEW(builder->arena, protobuf_c_boolean, index->parts.count);
+    for (size_t i = 0; i < index->parts.count; i++) {
+        const IndexPart *part = &index->parts.items[i];
+        if (!part->usual_order || !columns_have(plan->columns, part->column))
+            return;
+        added->columns[i] = (uint32_t)part->column->number;
+        added->descending[i] = part->descending;
+    }
+    builder->shape->indexes[builder->shape->n_indexes++] = added;
+}
+
+Wire__Table *shape_of(Arena *arena, const Plan *plan) {
+    const Relation *relation = plan->relation;
+    Wire__Table *shape = wire_new(arena, &wire__table__descriptor);
+    Builder builder = {arena, relation, shape, ARENA_NEW(arena, bool, relation->types.count)};
+    shape->schema = (char *)relation->name.schema;
+    shape->name = (char *)relation->name.table;
+    shape->engine = "postgresql";
+    shape->key_columns = (uint32_t)plan->key.count;
+    if (plan->route)
+        shape->route_column = (char *)plan->route->name;
+    shape->columns = ARENA_NEW(arena, Wire__Column *, plan->columns.count);
+    shape->types = ARENA_NEW(arena, Wire__TypeDefinition *, relation->types.count);
+    shape->indexes = ARENA_NEW(arena, Wire__Index *, relation->indexes.count);
+    for (size_t i = 0; i < plan->columns.count; i++)
+        add_column(&builder, plan->columns.items[i]);
+    for (size_t i = 0; i < relation->indexes.count; i++) {
+        if (&relation->indexes.items[i] != plan->key_index)
+            add_index(&builder, plan, &relation->indexes.items[i]);
+    }
+    return shape;
+}

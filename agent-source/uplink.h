@@ -1,0 +1,22 @@
+// One stream's conversation with the hub. After any error the stream must be opened again.
+#pragma once
+
+#include "agent-source/cut.h"
+#include "common/link.h"
+
+typedef struct Uplink Uplink;
+
+// Takes the link over.
+Uplink *uplink_new(Link *link, const char *group);
+void uplink_free(Uplink *uplink);
+
+// The head has a position.
+MUST_CHECK Error *uplink_open(Uplink *uplink, Arena *arena, Wire__Head **head);
+// What the hub asked for last. It lasts until the next call on the uplink.
+const Wire__Orders *uplink_orders(const Uplink *uplink);
+// Makes the cut the head's child, and returns once the hub has it on disk. A broken link is waited
+// out. `barrier` replaces the state's own in the request that completes the cut.
+MUST_CHECK Error *uplink_push(Uplink *uplink, Cut *cut, const Wire__SourceState *state,
+                              uint64_t barrier);
+// Lets the hub know the state, and returns after `pause` or when there are new orders.
+MUST_CHECK Error *uplink_wait(Uplink *uplink, const Wire__SourceState *state, int64_t pause);

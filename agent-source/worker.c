@@ -1,0 +1,271 @@
+#include "agent-source/worker.h"
+
+#include "agent-source/cut.h"
+#include "agent-source/drivers.h"
+#include "agent-source/uplink.h"
+#include "common/clock.h"
+#include "common/fault.h"
+#include "common/log.h"
+#include "common/retry.h"
+#include "common/stop.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SURVEY_INTERVAL SECOND
+#define SURVEY_SHARE 10 // surveys take at most one part in this many of the time
+#define CLEAR_INTERVAL SECOND
+// The pause between two looks for audits is this part of the time since the last cut.
+#define IDLE_SHARE 8
+#define SHORTEST_PAUSE (MILLISECOND / 4)
+#define LONGEST_PAUSE (40 * MILLISECOND)
+// Cuts that fail for less than this have met DDL, which is nothing to report.
+#define QUIET_FAILURES (2 * SECOND)
+
+struct Worker {
+    const Config *config;
+    const CaptureDriver *driver;
+    const char *group;
+    pthread_t thread;
+    Uplink *uplink;
+    Retry retry;
+    Cutter cutter; // its capture is NULL while there is no connection to the database
+
+    bool resumed; // the hub's newest cut is known, and the next one follows it
+    bool gap;
+    bool must_cut;    // even if there is nothing to say
+    bool busy;        // the last look found something to send
+    bool leave_scans; // a cut failed, perhaps on its slice, which must not hold up live changes
+    int64_t last_cut;
+    int64_t failing_since; // 0 unless the last cut failed
+
+    const Survey *survey;
+    bool survey_now;
+    bool survey_owed; // the database was active since the last one
+    int64_t next_survey;
+    uint64_t surveyed_barrier;
+    uint64_t answered_barrier;
+
+    bool clear_owed;
+    int64_t next_clear;
+};
+
+// After an error from the database, the connection and all that was known through it are dropped.
+static Error *checked(Worker *worker, Error *error) {
+    if (error) {
+        worker->driver->close(worker->cutter.capture);
+        worker->cutter.capture = NULL;
+        worker->survey = NULL;
+    }
+    return error;
+}
+
+static Error *survey(Worker *worker) {
+    int64_t start = clock_steady();
+    TRY(checked(worker, worker->driver->survey(worker->cutter.capture, &worker->survey)));
+    int64_t end = clock_steady();
+    worker->next_survey = end + MIN(MAX(SURVEY_INTERVAL, SURVEY_SHARE * (end - start)),
+                                    SURVEY_SHARE * SURVEY_INTERVAL);
+    worker->survey_now = false;
+    worker->survey_owed = worker->survey->unfinished;
+    announced_compare(worker->cutter.announced, worker->survey);
+    return NULL;
+}
+
+static Error *rewind_error(const Worker *worker) {
+    Credentials credentials;
+    TRY(credentials_read(config_text(worker->config, "credentials"), ROLE_SOURCE, &credentials));
+    return error_hint(error_new(ERROR_OPERATOR,
+                                "the stream is halted: the hub has changes that this database does "
+                                "not know, as after a restore, a failover or a new install"),
+                      "the targets may hold the only good copy; to make them follow this "
+                      "database, run `rowcast resume %s --accept-rewind`",
+                      credentials.name);
+}
+
+// The first survey comes before the hub is asked, so that capture starts without it.
+static Error *resume(Worker *worker) {
+    const CaptureDriver *driver = worker->driver;
+    if (!worker->cutter.capture)
+        TRY(driver->open(worker->config, worker->group, &worker->cutter.capture));
+    TRY(survey(worker));
+    SCOPED_ARENA(arena);
+    Wire__Head *head = NULL;
+    History history = HISTORY_WHOLE;
+    Capture *capture = worker->cutter.capture;
+    TRY(uplink_open(worker->uplink, &arena, &head));
+    TRY(checked(worker, driver->resume(capture, wire_span(head->bookmark), &history)));
+    if (history == HISTORY_FOREIGN && !head->rewind_accepted)
+        return rewind_error(worker);
+    if (history == HISTORY_FOREIGN)
+        TRY(checked(worker, driver->start_over(capture)));
+    worker->gap = history != HISTORY_WHOLE;
+    if (worker->gap)
+        log_warning("the changes since the hub's last cut are not here; all targets get a shake");
+    announced_reset(worker->cutter.announced, head, worker->gap);
+    worker->must_cut = worker->gap || head->position->number == 0;
+    worker->resumed = worker->busy = worker->survey_now = worker->clear_owed = true;
+    return NULL;
+}
+
+static Wire__SourceState state_at(const Worker *worker, uint64_t barrier) {
+    Wire__SourceState state = WIRE__SOURCE_STATE__INIT;
+    state.barrier = barrier;
+    if (worker->survey) {
+        state.problems = worker->survey->problems.items;
+        state.n_problems = worker->survey->problems.count;
+    }
+    return state;
+}
+
+static Error *push(Worker *worker, Cut *cut) {
+    Wire__SourceState state = state_at(worker, worker->answered_barrier);
+    cut->message->gap = worker->gap;
+    fault_crash("source-before-push");
+    TRY(uplink_push(worker->uplink, cut, &state, worker->surveyed_barrier));
+    fault_crash("source-after-push");
+    worker->driver->acknowledge(worker->cutter.capture);
+    announced_advance(worker->cutter.announced, cut->message);
+    worker->gap = worker->must_cut = false;
+    worker->clear_owed = worker->clear_owed || cut->has_audits;
+    worker->last_cut = clock_steady();
+    return NULL;
+}
+
+static Error *cut_failed(Worker *worker, Error *error) {
+    int64_t now = clock_steady();
+    worker->failing_since = worker->failing_since ? worker->failing_since : now;
+    worker->survey_now = worker->busy = true;
+    worker->leave_scans = !worker->leave_scans;
+    if (error->class == ERROR_STOPPED || now - worker->failing_since >= QUIET_FAILURES)
+        return error;
+    error_free(error);
+    stop_sleep((now - worker->failing_since) / IDLE_SHARE);
+    return NULL;
+}
+
+static Error *cut_and_push(Worker *worker) {
+    SCOPED_ARENA(arena);
+    const Wire__Orders *orders = uplink_orders(worker->uplink);
+    size_t scans = worker->leave_scans ? 0 : orders->n_scans;
+    Cut cut;
+    Error *error = cut_make(&worker->cutter, &arena, orders->scans, scans, &cut);
+    if (error)
+        return cut_failed(worker, error);
+    if (scans == orders->n_scans)
+        worker->failing_since = 0;
+    worker->busy =
+        worker->must_cut || cut.has_audits || cut.message->n_events || cut.message->n_slice;
+    if (worker->busy)
+        TRY(push(worker, &cut));
+    worker->leave_scans = false;
+    worker->answered_barrier = worker->surveyed_barrier;
+    return NULL;
+}
+
+static Error *survey_when_due(Worker *worker, uint64_t barrier) {
+    bool new_barrier = barrier != worker->surveyed_barrier && !worker->survey->pending;
+    bool owed = worker->survey_owed || barrier != worker->surveyed_barrier;
+    if (!worker->survey_now && !new_barrier && !(owed && clock_steady() >= worker->next_survey))
+        return NULL;
+    TRY(survey(worker));
+    worker->surveyed_barrier = worker->survey->pending ? worker->answered_barrier : barrier;
+    worker->busy = true;
+    return NULL;
+}
+
+static Error *clear_when_due(Worker *worker) {
+    if (!worker->clear_owed || clock_steady() < worker->next_clear)
+        return NULL;
+    fault_crash("source-before-clear");
+    worker->next_clear = clock_steady() + CLEAR_INTERVAL;
+    return checked(worker, worker->driver->clear(worker->cutter.capture, &worker->clear_owed));
+}
+
+static Error *rest(Worker *worker) {
+    int64_t idle = clock_steady() - worker->last_cut;
+    int64_t pause = MIN(MAX(idle / IDLE_SHARE, SHORTEST_PAUSE), LONGEST_PAUSE);
+    Wire__SourceState state = state_at(worker, worker->answered_barrier);
+    return uplink_wait(worker->uplink, &state, pause);
+}
+
+static Error *step(Worker *worker) {
+    if (!worker->resumed)
+        TRY(resume(worker));
+    bool active = worker->busy;
+    if (!active)
+        TRY(checked(worker, worker->driver->peek(worker->cutter.capture, &active)));
+    worker->survey_owed = worker->survey_owed || active;
+    TRY(survey_when_due(worker, uplink_orders(worker->uplink)->barrier));
+    if (active || worker->busy || uplink_orders(worker->uplink)->n_scans > 0)
+        TRY(cut_and_push(worker));
+    TRY(clear_when_due(worker));
+    if (!worker->failing_since)
+        retry_succeeded(&worker->retry);
+    return worker->busy ? NULL : rest(worker);
+}
+
+// Shows the error in `status` while it waits to try again.
+static void stall(Worker *worker, Error *error) {
+    SCOPED_ARENA(arena);
+    int64_t pause = retry_failed(&worker->retry, error);
+    Wire__SourceState state = state_at(worker, worker->answered_barrier);
+    Wire__Problem **problems = ARENA_NEW(&arena, Wire__Problem *, state.n_problems + 1);
+    problems[0] = wire_problem(&arena, worker->retry.error, NULL);
+    for (size_t i = 0; i < state.n_problems; i++)
+        problems[i + 1] = state.problems[i];
+    state.problems = problems;
+    state.n_problems++;
+    state.stalled = true;
+    int64_t end = clock_steady() + pause;
+    error_free(uplink_wait(worker->uplink, &state, pause));
+    stop_sleep(MAX(end - clock_steady(), 0));
+    worker->resumed = false;
+}
+
+static void *run(void *argument) {
+    Worker *worker = argument;
+    log_subject(worker->group);
+    while (!stop_requested()) {
+        Error *error = step(worker);
+        if (error && !stop_requested())
+            stall(worker, error);
+        else
+            error_free(error);
+    }
+    return NULL;
+}
+
+static void worker_free(Worker *worker) {
+    worker->driver->close(worker->cutter.capture);
+    announced_free(worker->cutter.announced);
+    packer_free(worker->cutter.packer);
+    uplink_free(worker->uplink);
+    retry_free(&worker->retry);
+    free(worker);
+}
+
+Error *worker_start(const Config *config, const char *group, Link *link, Worker **worker) {
+    Worker *started = memory_new(sizeof *started);
+    started->config = config;
+    started->driver = drivers_find(config);
+    started->group = group;
+    started->uplink = uplink_new(link, group);
+    started->cutter = (Cutter){.driver = started->driver,
+                               .announced = announced_new(),
+                               .packer = packer_new(config_text(config, "spool"))};
+    int failure = pthread_create(&started->thread, NULL, run, started);
+    if (failure) {
+        worker_free(started);
+        return error_new(ERROR_RETRY, "cannot start a thread for the group %s: %s", group,
+                         strerror(failure));
+    }
+    *worker = started;
+    return NULL;
+}
+
+void worker_join(Worker *worker) {
+    pthread_join(worker->thread, NULL);
+    worker_free(worker);
+}

@@ -1,0 +1,50 @@
+#include "agent-target/agent.h"
+
+Error *agent_init(Agent *agent, const Config *config) {
+    agent->config = config;
+    const Setting *file = config_get(config, "credentials");
+    TRY(config_blame(config, file, credentials_read(file->text, ROLE_TARGET, &agent->credentials)));
+    return driver_find(config_text(config, "database"), &agent->driver);
+}
+
+Error *agent_link(const Agent *agent, Link **link) {
+    return link_new(config_text(agent->config, "hub"), &agent->credentials, link);
+}
+
+Error *agent_connect(const Agent *agent, Destination **destination) {
+    return agent->driver->connect(config_text(agent->config, "database"), agent->credentials.name,
+                                  destination);
+}
+
+Error *hub_discover(Link *link, uint64_t version, const Error *problem, Arena *arena,
+                    Wire__Streams **streams) {
+    Wire__Problem *report = problem ? wire_problem(arena, problem, NULL) : NULL;
+    Wire__Discover discover = WIRE__DISCOVER__INIT;
+    discover.version = version;
+    discover.problems = &report;
+    discover.n_problems = report ? 1 : 0;
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.body_case = WIRE__REQUEST__BODY_DISCOVER;
+    request.discover = &discover;
+    Wire__Reply *reply = NULL;
+    TRY(link_call(link, &request, WIRE__REPLY__BODY_STREAMS, arena, &reply));
+    *streams = reply->streams;
+    return NULL;
+}
+
+Error *hub_describe(Link *link, const Wire__StreamName *stream, Arena *arena,
+                    Wire__Catalog **catalog) {
+    Wire__Describe describe = WIRE__DESCRIBE__INIT;
+    describe.stream = (Wire__StreamName *)stream;
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.body_case = WIRE__REQUEST__BODY_DESCRIBE;
+    request.describe = &describe;
+    Wire__Reply *reply = NULL;
+    TRY(link_call(link, &request, WIRE__REPLY__BODY_CATALOG, arena, &reply));
+    *catalog = reply->catalog;
+    if (!(*catalog)->head)
+        (*catalog)->head = wire_new(arena, &wire__position__descriptor);
+    for (size_t i = 0; i < (*catalog)->n_offers; i++)
+        TRY(wire_check_table((*catalog)->offers[i]->table));
+    return NULL;
+}

@@ -1,0 +1,21 @@
+// What all threads of the target agent share. It never changes once made.
+#pragma once
+
+#include "agent-target/driver.h"
+#include "common/link.h"
+
+typedef struct {
+    const Config *config;
+    Credentials credentials;
+    const ApplyDriver *driver;
+} Agent;
+
+MUST_CHECK Error *agent_init(Agent *agent, const Config *config);
+MUST_CHECK Error *agent_link(const Agent *agent, Link **link);
+MUST_CHECK Error *agent_connect(const Agent *agent, Destination **destination);
+
+// `problem` may be NULL. The hub holds the request while its list still has `version`.
+MUST_CHECK Error *hub_discover(Link *link, uint64_t version, const Error *problem, Arena *arena,
+                               Wire__Streams **streams);
+MUST_CHECK Error *hub_describe(Link *link, const Wire__StreamName *stream, Arena *arena,
+                               Wire__Catalog **catalog);

@@ -1,0 +1,216 @@
+#include "agent-target/apply.h"
+
+#include "agent-target/knot.h"
+#include "agent-target/parked.h"
+#include "agent-target/shake.h"
+#include "agent-target/shapes.h"
+#include "common/fault.h"
+
+// Up to this size it is cheaper to do a failed transaction again than to guard each batch.
+#define LARGEST_QUICK (256 * KIB)
+
+typedef struct {
+    Stream *stream;
+    const Wire__Delivery *delivery;
+    Changes *changes;
+    Arena arena;
+    TableList tables; // those with changes, parents first
+} Transaction;
+
+typedef struct {
+    Writer *writer;
+    Action action;
+} Writing;
+
+static Error *write_batch(void *context, Table *table, Rows rows) {
+    const Writing *writing = context;
+    return writer_write(writing->writer, table, writing->action, rows);
+}
+
+static Error *record_batch(void *writer, Table *table, Rows rows) {
+    return writer_record(writer, table, rows);
+}
+
+static Error *park_batch(void *writer, Table *table, Rows rows) {
+    return writer_park_unreadable(writer, table, rows);
+}
+
+static Error *write_deletes(Transaction *transaction, Writer *writer, bool last) {
+    for (size_t i = transaction->tables.count; i-- > 0;) {
+        Table *table = transaction->tables.items[i];
+        Writing writing = {writer, table->guarded && !last ? ACTION_DELETE_IF_FREE : ACTION_DELETE};
+        if (table->guarded || !last)
+            TRY(changes_read(transaction->changes, table, WIRE__CHUNK__KIND__DELETES, write_batch,
+                             &writing));
+    }
+    return NULL;
+}
+
+// Deletes come first, to free their unique values. Those whose row is still referred to come
+// again at the end, when the children have moved on.
+static Error *write_changes(Transaction *transaction, Writer *writer) {
+    TRY(write_deletes(transaction, writer, false));
+    Writing writing = {writer, ACTION_UPSERT};
+    for (size_t i = 0; i < transaction->tables.count; i++) {
+        Table *table = transaction->tables.items[i];
+        TRY(changes_read(transaction->changes, table, WIRE__CHUNK__KIND__UPSERTS, write_batch,
+                         &writing));
+        TRY(changes_read(transaction->changes, table, WIRE__CHUNK__KIND__UNREADABLE, park_batch,
+                         writer));
+    }
+    return write_deletes(transaction, writer, true);
+}
+
+static Error *record_keys(Transaction *transaction, bool careful) {
+    Writer writer = {.stream = transaction->stream, .careful = careful};
+    for (size_t i = 0; i < transaction->tables.count; i++) {
+        Table *table = transaction->tables.items[i];
+        if (!table->state.recording)
+            continue;
+        TRY(changes_read(transaction->changes, table, WIRE__CHUNK__KIND__UPSERTS, record_batch,
+                         &writer));
+        TRY(changes_read(transaction->changes, table, WIRE__CHUNK__KIND__UNREADABLE, record_batch,
+                         &writer));
+    }
+    return NULL;
+}
+
+static Error *list_tables(Transaction *transaction) {
+    transaction->tables.count = 0;
+    for (size_t i = 0; i < changes_table_count(transaction->changes); i++) {
+        Table *table = stream_find(transaction->stream, changes_table(transaction->changes, i));
+        if (table)
+            VECTOR_ADD(&transaction->arena, transaction->tables, table);
+    }
+    return stream_arrange(transaction->stream, &transaction->tables);
+}
+
+static Error *commit(Transaction *transaction) {
+    Stream *stream = transaction->stream;
+    const Wire__Position *through = transaction->delivery->through;
+    fault_crash("target-before-commit");
+    TRY(stream->driver->commit(stream->destination, through));
+    fault_crash("target-after-commit");
+    stream->position.number = through->number;
+    stream->position.id = through->id;
+    return NULL;
+}
+
+static bool may_be_quick(const Transaction *transaction) {
+    bool quick = changes_size(transaction->changes) <= LARGEST_QUICK;
+    for (size_t i = 0; quick && i < transaction->tables.count; i++) {
+        const Table *table = transaction->tables.items[i];
+        quick = table->parked == 0 &&
+                !changes_have(transaction->changes, table->id, WIRE__CHUNK__KIND__UNREADABLE);
+    }
+    return quick;
+}
+
+// The whole transaction is one round trip.
+static Error *apply_quickly(Transaction *transaction) {
+    Stream *stream = transaction->stream;
+    Writer writer = {.stream = stream};
+    stream->driver->begin(stream->destination);
+    TRY(record_keys(transaction, false));
+    TRY(write_changes(transaction, &writer));
+    return commit(transaction);
+}
+
+static Error *write_and_untangle(Writer *writer, void *context) {
+    Transaction *transaction = context;
+    TRY(write_changes(transaction, writer));
+    // Rows parked earlier may have waited for a scan's end, or for a row that is now through.
+    bool all = writer->released;
+    for (size_t i = 0; i < transaction->delivery->n_events; i++)
+        all |= transaction->delivery->events[i]->scan_ends != 0;
+    if (all || writer->entangled)
+        TRY(knot_untangle(writer, all));
+    return parked_check_halt(writer);
+}
+
+typedef Error *EventStep(Transaction *transaction, Table *table, const Wire__Event *event);
+
+static Error *for_each_event(Transaction *transaction, EventStep *step) {
+    for (size_t i = 0; i < transaction->delivery->n_events; i++) {
+        const Wire__Event *event = transaction->delivery->events[i];
+        Table *table = stream_find(transaction->stream, event->table);
+        if (table && table->state.phase != PHASE_DETACHED)
+            TRY(step(transaction, table, event));
+    }
+    return NULL;
+}
+
+static Error *open_markers(Transaction *transaction, Table *table, const Wire__Event *event) {
+    return shake_before_rows(transaction->stream, table, event);
+}
+
+static Error *close_markers(Transaction *transaction, Table *table, const Wire__Event *event) {
+    return shake_infer_deletes(transaction->stream, table, event, transaction->changes);
+}
+
+static Error *advance_sequences(Stream *stream, Table *table, const Wire__Event *event) {
+    const Mapping *mapping = table->mapping;
+    for (size_t i = 0; i < event->n_sequences; i++) {
+        for (size_t column = 0; column < mapping->shape->n_columns; column++) {
+            if (mapping->columns[column] &&
+                mapping->shape->columns[column]->id == event->sequences[i]->column)
+                TRY(stream->driver->advance_sequence(stream->destination, table, column,
+                                                     event->sequences[i]->value));
+        }
+    }
+    return NULL;
+}
+
+static Error *finish_table(Transaction *transaction, Table *table, const Wire__Event *event) {
+    Stream *stream = transaction->stream;
+    const Mapping *mapping = table->mapping;
+    if (mapping->follow_sequences && table_is_written(table))
+        TRY(table_blame(table, advance_sequences(stream, table, event)));
+    if (mapping->copy_indexes && table->state.created && table->state.loaded &&
+        (event->scan_ends || event->shape))
+        TRY(table_blame(table, stream->driver->copy_indexes(stream->destination, table)));
+    return NULL;
+}
+
+static Error *apply_carefully(Transaction *transaction) {
+    Stream *stream = transaction->stream;
+    ShapeList shapes = {0};
+    for (size_t i = 0; i < transaction->delivery->n_events; i++) {
+        if (transaction->delivery->events[i]->shape)
+            VECTOR_ADD(&transaction->arena, shapes, transaction->delivery->events[i]->shape);
+    }
+    TRY(shapes_prepare(stream, &shapes));
+
+    stream->driver->begin(stream->destination);
+    TRY(shapes_follow(stream, &shapes));
+    TRY(for_each_event(transaction, open_markers));
+    TRY(list_tables(transaction));
+    TRY(record_keys(transaction, true));
+    TRY(for_each_event(transaction, close_markers));
+    TRY(list_tables(transaction));
+    TRY(writer_run(stream, write_and_untangle, transaction));
+    TRY(for_each_event(transaction, finish_table));
+    return commit(transaction);
+}
+
+static Error *apply(Transaction *transaction) {
+    if (transaction->delivery->n_events > 0)
+        return apply_carefully(transaction);
+    TRY(list_tables(transaction));
+    if (may_be_quick(transaction)) {
+        Error *error = apply_quickly(transaction);
+        // Any error but a lost connection comes again below, with its table's name.
+        if (!error || error->class == ERROR_RETRY || error->class == ERROR_STOPPED)
+            return error;
+        error_free(error);
+        transaction->stream->driver->roll_back(transaction->stream->destination);
+    }
+    return apply_carefully(transaction);
+}
+
+Error *apply_delivery(Stream *stream, const Wire__Delivery *delivery, Changes *changes) {
+    Transaction transaction = {.stream = stream, .delivery = delivery, .changes = changes};
+    Error *error = apply(&transaction);
+    arena_free(&transaction.arena);
+    return error;
+}

@@ -1,0 +1,29 @@
+// The chunks of one transaction, spooled, and read back as batches in which each key comes once.
+#pragma once
+
+#include "agent-target/driver.h"
+
+// The most row text that is in memory at once. A run of several cuts is never larger, so it is
+// always folded as a whole; a larger set is one cut, in which a key has only one state.
+#define BATCH_SIZE (8 * MIB)
+
+typedef struct Changes Changes;
+
+Changes *changes_new(const char *spool_folder);
+void changes_free(Changes *changes);
+void changes_clear(Changes *changes);
+
+MUST_CHECK Error *changes_add(Changes *changes, const Wire__Chunk *chunk);
+// Adds deletes, given as row text, that follow all the chunks so far.
+MUST_CHECK Error *changes_add_deletes(Changes *changes, uint64_t table, Span keys);
+
+size_t changes_size(const Changes *changes); // of the row text
+size_t changes_table_count(const Changes *changes);
+uint64_t changes_table(const Changes *changes, size_t number);
+bool changes_have(const Changes *changes, uint64_t table, Wire__Chunk__Kind kind);
+
+typedef Error *BatchReader(void *context, Table *table, Rows rows);
+
+// Hands over the rows whose last state is of this kind.
+MUST_CHECK Error *changes_read(Changes *changes, Table *table, Wire__Chunk__Kind kind,
+                               BatchReader *reader, void *context);

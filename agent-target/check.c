@@ -1,0 +1,94 @@
+#include "agent-target/check.h"
+
+#include "agent-target/adoption.h"
+#include "agent-target/offers.h"
+#include "agent-target/shapes.h"
+#include "common/log.h"
+
+#include <stdio.h>
+
+typedef struct {
+    Agent agent;
+    Link *link;
+    Destination *destination;
+    size_t problems;
+    ErrorClass class; // usage, if any problem is the config's
+} Check;
+
+// Logs a problem and goes on, so that one run shows them all.
+static bool passes(Check *check, Error *error) {
+    if (!error)
+        return true;
+    log_error(error);
+    check->problems++;
+    if (error->class == ERROR_USAGE)
+        check->class = ERROR_USAGE;
+    error_free(error);
+    return false;
+}
+
+static Error *check_database(Check *check) {
+    SCOPED_BUFFER(plan);
+    TRY(agent_connect(&check->agent, &check->destination));
+    TRY(check->agent.driver->check(check->destination, &plan));
+    printf("database: %s\n", buffer_text(&plan));
+    return NULL;
+}
+
+static Error *preview(Check *check, const Table *table, Alterations *alterations) {
+    const ApplyDriver *driver = check->agent.driver;
+    const Mapping *mapping = table->mapping;
+    SCOPED_ARENA(arena);
+    Finding finding;
+    TRY(table_blame(table, driver->examine(check->destination, table, &arena, &finding)));
+    TRY(adoption_refusal(mapping, &finding));
+    TRY(table_blame(table, driver->plan_alterations(check->destination, table, NULL,
+                                                    &(TableList){0}, alterations)));
+    if (finding.exists)
+        TRY(shapes_permit(table, alterations));
+    const char *deed = finding.owned ? "go on writing" : finding.exists ? "load" : "create and load";
+    printf("%s:%s: would %s %s\n%s", mapping->source, mapping->name, deed, mapping->destination,
+           buffer_text(&alterations->statements));
+    return NULL;
+}
+
+static void check_table(Check *check, const Offer *offer) {
+    Table table = {.id = offer->shape->id};
+    table.mapping = mapping_new(check->agent.config, offer->stream->source, offer->shape);
+    Alterations alterations = {0};
+    if (table.mapping->taken)
+        passes(check, preview(check, &table, &alterations));
+    buffer_free(&alterations.statements);
+    mapping_free(table.mapping);
+}
+
+static Error *check_tables(Check *check, bool has_database) {
+    SCOPED_ARENA(arena);
+    Wire__Streams *streams = NULL;
+    Offers offers = {0};
+    TRY(agent_link(&check->agent, &check->link));
+    TRY(hub_discover(check->link, 0, NULL, &arena, &streams));
+    TRY(offers_fetch(check->link, streams, &arena, &offers));
+    printf("hub: accepts the target %s, and offers it %zu tables\n", check->agent.credentials.name,
+           offers.count);
+    if (!streams->complete || streams->n_streams == 0)
+        puts("config: the names in it can be checked once every source has started");
+    else
+        TRY(offers_check_config(check->agent.config, &offers));
+    for (size_t i = 0; has_database && i < offers.count; i++)
+        check_table(check, &offers.items[i]);
+    return NULL;
+}
+
+Error *check_run(const Config *config) {
+    Check check = {.class = ERROR_OPERATOR};
+    TRY(agent_init(&check.agent, config));
+    passes(&check, check_tables(&check, passes(&check, check_database(&check))));
+    link_free(check.link);
+    if (check.destination)
+        check.agent.driver->close(check.destination);
+    if (check.problems == 0)
+        return NULL;
+    return error_new(check.class, "the check found %zu problem%s", check.problems,
+                     check.problems == 1 ? "" : "s");
+}

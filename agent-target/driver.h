@@ -1,0 +1,159 @@
+// What the target agent asks of a database engine. Batching, plan choice, parking and retries are
+// written once, above this.
+#pragma once
+
+#include "agent-target/table.h"
+
+// One connection. After open_stream() it serves that stream.
+typedef struct Destination Destination;
+
+typedef enum {
+    ACTION_UPSERT,         // takes rows; the others take keys
+    ACTION_DELETE,         // a row error if a replicated row still refers to one of them
+    ACTION_DELETE_IF_FREE, // passes over those instead
+    ACTION_RECORD,         // notes the keys as received since the scan began
+    ACTION_PROBE,          // writes nothing; a row error if the table cannot hold the key
+    ACTION_COUNT,
+} Action;
+
+typedef enum { PLAN_SMALL, PLAN_LARGE, PLAN_COUNT } Plan;
+
+typedef struct {
+    const Span *items; // row text, no key twice
+    size_t count;
+    bool sliced; // most come from a scan
+} Rows;
+
+typedef enum {
+    CAUSE_OWN,       // the row is at fault by itself
+    CAUSE_REFERENCE, // a foreign key, which other rows may satisfy
+    CAUSE_CONFLICT,  // a value that another row may give up, or one that no update can set
+} Cause;
+
+// What stands in the way of writing a table for the first time.
+typedef struct {
+    bool exists;
+    bool has_rows;     // with source_column, rows of this source
+    bool owned;        // Rowcast has written it for this source before
+    bool loops;        // the rows came from it
+    const char *rival; // the source table that writes it now, or NULL
+} Finding;
+
+typedef enum { PRESENCE_SAME, PRESENCE_MISSING, PRESENCE_REPLACED } Presence;
+
+// The statements that make a table fit its mapping.
+typedef struct {
+    Buffer statements;
+    bool stale; // the rows in place will not be right without a shake
+    bool moved; // its new name belongs to another table, so it starts over there
+} Alterations;
+
+typedef struct {
+    Span key;
+    Span row; // for an upsert; without data if the source could not send the row
+    bool is_delete;
+    bool entangled; // its cause is not CAUSE_OWN
+    const char *error;
+    uint32_t attempts;
+    uint64_t since_cut;
+    int64_t parked_at;
+} ParkedRow;
+
+typedef VECTOR(ParkedRow) ParkedRows;
+
+typedef enum { PARKED_UPSERTS, PARKED_DELETES, PARKED_LISTING } ParkedKind;
+
+typedef struct {
+    ParkedKind kind; // a listing has every entry, without its row
+    uint64_t round;  // not 0: only those that park() last stored in this round
+    bool entangled;  // only those
+} ParkedFilter;
+
+typedef Error *TableReader(void *context, const Wire__Table *shape, const TableState *state);
+typedef Error *KeyReader(void *context, Span key);
+
+// Row `number` of the knot can be written only with row `needs`; never, if that is KNOT_NOTHING.
+#define KNOT_NOTHING UINT32_MAX
+typedef void NeedReader(void *context, uint32_t number, uint32_t needs, const char *reason);
+
+typedef struct {
+    Error *(*check_url)(const char *url);
+    void (*print_sql)(Buffer *out);
+    Error *(*connect)(const char *url, const char *target, Destination **destination);
+    void (*close)(Destination *destination);
+    // Tests that a start could install and write. Says in `plan` what it would install.
+    Error *(*check)(Destination *destination, Buffer *plan);
+    Error *(*uninstall)(Destination *destination);
+    // Detaches the tables of this target's streams that are not listed.
+    Error *(*release_streams)(Destination *destination, const Wire__Streams *listed);
+
+    // Installs what is missing and locks the stream against other agents. A new stream starts at
+    // *position; for another, that is set. The reader gets each stored table.
+    Error *(*open_stream)(Destination *destination, const Wire__StreamName *stream,
+                          Wire__Position *position, TableReader *reader, void *context);
+    Error *(*save_table)(Destination *destination, const Table *table);
+
+    // Calls inside a transaction may be queued, and fail only in a later call.
+    void (*begin)(Destination *destination);
+    // Stores the position, if given, and fails if an inspected table has changed meanwhile.
+    Error *(*commit)(Destination *destination, const Wire__Position *position);
+    void (*roll_back)(Destination *destination);
+    // Tries nest. end_try() returns `outcome` or a queued error; after a row error, the
+    // transaction goes on as it was at begin_try().
+    void (*begin_try)(Destination *destination);
+    Error *(*end_try)(Destination *destination, Error *outcome);
+    // Constraints that can wait do so from begin() on. Ending that checks them.
+    void (*defer_constraints)(Destination *destination, bool deferred);
+
+    // Works without open_stream(). In a transaction, other streams wait with their own.
+    Error *(*examine)(Destination *destination, const Table *table, Arena *arena, Finding *finding);
+    // With `earlier`, the table was written by that mapping so far. Changes nothing, and works
+    // without open_stream().
+    Error *(*plan_alterations)(Destination *destination, const Table *table, const Mapping *earlier,
+                               const TableList *all, Alterations *alterations);
+    // Runs the statements, and notes which table now stands under the mapping's name.
+    Error *(*alter)(Destination *destination, const Table *table, const Alterations *alterations);
+    // Adds new labels to enum types, outside a transaction.
+    Error *(*extend_types)(Destination *destination, const Wire__Table *shape);
+    Error *(*copy_indexes)(Destination *destination, const Table *table);
+    Error *(*advance_sequence)(Destination *destination, const Table *table, size_t column,
+                               int64_t value);
+    Error *(*locate)(Destination *destination, const Table *table, Presence *presence);
+    // Reads the table's definition. The calls below need it, again after any alter().
+    Error *(*inspect)(Destination *destination, Table *table);
+
+    Error *(*write)(Destination *destination, const Table *table, Action action, Plan plan,
+                    Rows rows);
+    Cause (*cause)(const Error *error);
+
+    // Forgets the recorded keys. With `needed`, it starts anew unless the table is empty.
+    Error *(*reset_record)(Destination *destination, const Table *table, bool *needed);
+    // The rest are the rows that a delete would touch and whose key is neither recorded nor kept.
+    Error *(*count_rest)(Destination *destination, const Table *table, uint64_t *rest,
+                         uint64_t *all);
+    Error *(*read_rest)(Destination *destination, const Table *table, KeyReader *reader,
+                        void *context);
+    Error *(*keep_rest)(Destination *destination, const Table *table);
+    Error *(*forget_kept)(Destination *destination, const Table *table);
+
+    // These keep table->parked up to date. A key that is parked again keeps its since_cut.
+    Error *(*park)(Destination *destination, Table *table, uint64_t round, const ParkedRow *rows,
+                   size_t count);
+    Error *(*unpark)(Destination *destination, Table *table, Rows keys);
+    Error *(*unpark_all)(Destination *destination, Table *table);
+    Error *(*count_parked)(Destination *destination, Table *table);
+    // Reads a bounded page after `cursor`, which starts empty. The page after the last is empty.
+    Error *(*read_parked)(Destination *destination, const Table *table, ParkedFilter filter,
+                          Buffer *cursor, Arena *arena, ParkedRows *page);
+
+    // A knot is a set of upserts and deletes that may need each other, numbered from 0 as they are
+    // added. It lives inside one try: end_knot() comes before that try's end.
+    Error *(*add_to_knot)(Destination *destination, const Table *table, Action action, Rows rows);
+    Error *(*find_needs)(Destination *destination, NeedReader *reader, void *context);
+    // Writes all the rows that are not flagged in `left_out`, or fails with a row error.
+    Error *(*solve_knot)(Destination *destination, const bool *left_out);
+    void (*end_knot)(Destination *destination);
+} ApplyDriver;
+
+// By the URL's scheme.
+MUST_CHECK Error *driver_find(const char *url, const ApplyDriver **driver);

@@ -1,0 +1,78 @@
+#include "agent-target/knot.h"
+
+#include "agent-target/needs.h"
+#include "agent-target/parked.h"
+
+static Error *gather(Stream *stream, ParkedFilter filter, size_t *count) {
+    SCOPED_WALK(walk);
+    TRY(parked_walk_start(&walk, stream, filter));
+    while (walk.table) {
+        TRY(stream->driver->add_to_knot(stream->destination, walk.table, walk.action, walk.rows));
+        *count += walk.rows.count;
+        TRY(parked_walk_next(&walk, stream));
+    }
+    return NULL;
+}
+
+// Leaves needs->hopeless NULL if nothing was written.
+static Error *solve(Stream *stream, ParkedFilter filter, Arena *arena, Needs *needs) {
+    size_t count = 0;
+    TRY(gather(stream, filter, &count));
+    if (count > 0)
+        TRY(needs_find(stream, count, arena, needs));
+    if (needs->hopeless_count < count)
+        return stream->driver->solve_knot(stream->destination, needs->hopeless);
+    needs->hopeless = NULL;
+    return NULL;
+}
+
+// The rows come in the order in which they were gathered.
+static Error *unpark_solved(Writer *writer, ParkedFilter filter, const bool *hopeless) {
+    SCOPED_WALK(walk);
+    TRY(parked_walk_start(&walk, writer->stream, filter));
+    for (size_t number = 0; walk.table;) {
+        Span *keys = ARENA_NEW(&walk.page_arena, Span, walk.entries.count);
+        Rows solved = {.items = keys};
+        for (size_t i = 0; i < walk.entries.count; i++) {
+            if (!hopeless[number++])
+                keys[solved.count++] = walk.entries.items[i].key;
+        }
+        TRY(writer_unpark(writer, walk.table, solved));
+        TRY(parked_walk_next(&walk, writer->stream));
+    }
+    return NULL;
+}
+
+// When one of the rows spoils the knot for a reason that could not be foreseen, those that need
+// only an earlier row still get through.
+static Error *write_one_by_one(Writer *writer, ParkedFilter filter) {
+    SCOPED_WALK(walk);
+    TRY(parked_walk_start(&walk, writer->stream, filter));
+    while (walk.table) {
+        TRY(parked_rewrite(writer, &walk));
+        TRY(parked_walk_next(&walk, writer->stream));
+    }
+    return NULL;
+}
+
+Error *knot_untangle(Writer *writer, bool all) {
+    Stream *stream = writer->stream;
+    const ApplyDriver *driver = stream->driver;
+    if (stream_parked(stream) == 0)
+        return NULL;
+    ParkedFilter filter = {.round = all ? 0 : writer->round, .entangled = true};
+    SCOPED_ARENA(arena);
+    Needs needs = {0};
+    driver->begin_try(stream->destination);
+    Error *error = solve(stream, filter, &arena, &needs);
+    driver->end_knot(stream->destination);
+    error = driver->end_try(stream->destination, error);
+    if (error && error->class != ERROR_ROW)
+        return error;
+    driver->defer_constraints(stream->destination, !writer->strict);
+    if (error) {
+        error_free(error);
+        return write_one_by_one(writer, filter);
+    }
+    return needs.hopeless ? unpark_solved(writer, filter, needs.hopeless) : NULL;
+}

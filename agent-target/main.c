@@ -1,0 +1,41 @@
+#include "agent-target/agent.h"
+#include "agent-target/check.h"
+#include "agent-target/supervisor.h"
+#include "common/program.h"
+
+#include <stdio.h>
+
+static Error *print_sql(const Config *config) {
+    const ApplyDriver *driver = NULL;
+    TRY(driver_find(config_text(config, "database"), &driver));
+    SCOPED_BUFFER(sql);
+    driver->print_sql(&sql);
+    printf("%s", buffer_text(&sql));
+    return NULL;
+}
+
+static Error *uninstall(const Config *config) {
+    Agent agent;
+    Destination *destination = NULL;
+    TRY(agent_init(&agent, config));
+    TRY(agent_connect(&agent, &destination));
+    Error *error = agent.driver->uninstall(destination);
+    agent.driver->close(destination);
+    if (!error)
+        printf("removed the positions and parked rows of %s; its tables stay\n",
+               agent.credentials.name);
+    return error;
+}
+
+int main(int argc, char **argv) {
+    const Program program = {
+        .name = "rowcast-target",
+        .summary = "Keeps the tables of one database equal to their sources, through a Rowcast hub.",
+        .schema = &TARGET_CONFIG,
+        .run = supervisor_run,
+        .check = check_run,
+        .print_sql = print_sql,
+        .uninstall = uninstall,
+    };
+    return program_main(&program, argc, argv);
+}

@@ -1,0 +1,58 @@
+// What the config makes of one shape of a source table: where its rows go, and by which rules.
+#pragma once
+
+#include "agent-target/options.h"
+#include "common/wire.h"
+
+// In the order of the options' choices.
+typedef enum { DELETE_HARD, DELETE_SOFT, DELETE_RIGID, DELETE_IGNORE } DeleteMode;
+typedef enum { TRUNCATE_FOLLOW, TRUNCATE_HALT, TRUNCATE_IGNORE } TruncateMode;
+typedef enum { EXISTING_REFUSE, EXISTING_REPLACE, EXISTING_KEEP } ExistingRows;
+
+typedef struct {
+    Arena arena;
+    const Wire__Table *shape;
+    const char *source;
+    const char *name; // schema.table at the source
+    bool taken;       // published, and within `tables`
+
+    const char *schema;
+    const char *table;
+    const char *destination; // schema.table at the target
+    const char **columns;    // the target's name for each of the shape's, or NULL if left out
+
+    // The target's own columns; NULL where not in use.
+    const char *source_column;
+    const char *deleted_column;
+    const char *inserted_at_column;
+    const char *changed_at_column;
+    const char *age_column;
+
+    int64_t keep_older_than; // -1 if not set
+    DeleteMode delete_mode;
+    TruncateMode truncate_mode;
+    ExistingRows existing_rows;
+    DeleteLimit max_delete;
+    size_t plan_limit;
+    bool lossy;
+    bool halt_on_error;
+    bool follow_schema;
+    bool follow_sequences;
+    bool copy_indexes;
+} Mapping;
+
+TableName shape_name(const char *source, const Wire__Table *shape);
+
+// Copies the shape.
+Mapping *mapping_new(const Config *config, const char *source, const Wire__Table *shape);
+void mapping_free(Mapping *mapping);
+
+// Fails if the options contradict each other or the shape.
+MUST_CHECK Error *mapping_check(const Mapping *mapping);
+
+// These differ when the rows go elsewhere, and when they would be written differently.
+uint64_t mapping_destination_digest(const Mapping *mapping);
+uint64_t mapping_rules_digest(const Mapping *mapping);
+
+// The place in `earlier` of the column that is now at `column`, or -1 if it is new.
+int mapping_earlier_column(const Mapping *mapping, size_t column, const Mapping *earlier);

@@ -1,0 +1,240 @@
+#include "agent-target/options.h"
+
+#include "agent-target/driver.h"
+#include "common/clock.h"
+#include "common/link.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+Error *delete_limit_parse(const char *text, DeleteLimit *limit) {
+    SCOPED_ARENA(arena);
+    TextList bounds = names_split(&arena, text);
+    *limit = (DeleteLimit){0};
+    bool sound = bounds.count == 1 || bounds.count == 2;
+    size_t shares = 0;
+    for (size_t i = 0; sound && i < bounds.count; i++) {
+        size_t digits = strspn(bounds.items[i], "0123456789");
+        const char *unit = bounds.items[i] + digits + strspn(bounds.items[i] + digits, " ");
+        bool share = strcmp(unit, "%") == 0;
+        shares += share;
+        *(share ? &limit->percent : &limit->rows) = strtoull(bounds.items[i], NULL, 10);
+        sound = digits > 0 && digits < 16 && (share || !*unit || strcasecmp(unit, "rows") == 0);
+    }
+    if (sound && limit->percent <= 100 && (bounds.count == 1 || shares == 1))
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "\"%s\" is not a limit", text),
+                      "write a share, a number of rows or both, such as 50%%, 1000");
+}
+
+static const char *find_as(const char *text) {
+    for (bool quoted = false; *text; text++) {
+        quoted = quoted != (*text == '"');
+        if (!quoted && strncasecmp(text, " as ", 4) == 0)
+            return text;
+    }
+    return NULL;
+}
+
+static Error *parse_one_name(Arena *arena, const char *text, NamePart *name) {
+    TRY(name_part_parse(arena, text, name));
+    if (!name_part_is_wild(*name) && (name->quoted || !strchr(text, ',')))
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "%s is not the name of one column", text),
+                      "put the name in double quotes if it really holds , * or ?");
+}
+
+Error *renames_parse(Arena *arena, const char *text, Renames *renames) {
+    TextList items = names_split(arena, text);
+    for (size_t i = 0; i < items.count; i++) {
+        const char *item = items.items[i];
+        const char *as = find_as(item);
+        if (!as)
+            return error_hint(error_new(ERROR_USAGE, "\"%s\" is not a renaming", item),
+                              "write SOURCE_NAME as TARGET_NAME");
+        Rename rename;
+        TRY(parse_one_name(arena, arena_copy(arena, item, (size_t)(as - item)), &rename.from));
+        TRY(parse_one_name(arena, as + 4, &rename.to));
+        VECTOR_ADD(arena, *renames, rename);
+    }
+    return NULL;
+}
+
+static Error *check_database(const char *text) {
+    const ApplyDriver *driver = NULL;
+    TRY(driver_find(text, &driver));
+    return driver->check_url(text);
+}
+
+static Error *check_delete_limit(const char *text) {
+    DeleteLimit limit;
+    return delete_limit_parse(text, &limit);
+}
+
+static Error *check_renames(const char *text) {
+    SCOPED_ARENA(arena);
+    Renames renames = {0};
+    return renames_parse(&arena, text, &renames);
+}
+
+static Error *check_column(const char *text) {
+    SCOPED_ARENA(arena);
+    NamePart name;
+    return parse_one_name(&arena, text, &name);
+}
+
+static Error *check_into(const char *text) {
+    SCOPED_ARENA(arena);
+    Pattern into;
+    TRY(pattern_parse(&arena, text, &into));
+    if (!into.source.text && names_split(&arena, text).count == 1)
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "%s is not the name of one table", text),
+                      "write schema.table, with * for the source's own schema or table name");
+}
+
+static const Option OPTIONS[] = {
+    {.name = "hub",
+     .required = true,
+     .check = link_check_address,
+     .help = "The hub's address, such as `tcp://127.0.0.1:7400`."},
+    {.name = "credentials",
+     .type = OPTION_PATH,
+     .required = true,
+     .help = "The file that `rowcast enroll target` wrote."},
+    {.name = "database",
+     .required = true,
+     .check = check_database,
+     .help = "The URL of the database to write: `postgresql://USER@HOST:PORT/DATABASE`."},
+    {.name = "tables",
+     .type = OPTION_TABLES,
+     .help = "The granted tables to take, by their names at the source. Without it, all of them."},
+    {.name = "retry_interval",
+     .type = OPTION_DURATION,
+     .fallback = "1m",
+     .minimum = 10 * MILLISECOND,
+     .help = "How often parked rows are tried again."},
+    {.name = "spool",
+     .type = OPTION_PATH,
+     .help = "The folder that holds a large cut until it is applied. Without it, `$TMPDIR` or "
+             "`/var/tmp`."},
+    {.name = "into",
+     .scope = SCOPE_TABLE,
+     .check = check_into,
+     .help = "The table to write, as `schema.table`. A `*` stands for that part of the source's "
+             "name: `shop.*`, `stage.raw_*`. Without it, the source's name."},
+    {.name = "name_case",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "keep|lower|upper",
+     .fallback = "keep",
+     .help = "The letter case of schema, table and column names at the target."},
+    {.name = "columns",
+     .type = OPTION_NAMES,
+     .scope = SCOPE_TABLE,
+     .help = "The source's columns to write, besides the key. Without it, all of them."},
+    {.name = "exclude_columns",
+     .type = OPTION_NAMES,
+     .scope = SCOPE_TABLE,
+     .help = "The source's columns not to write. The key is always written."},
+    {.name = "rename_columns",
+     .scope = SCOPE_TABLE,
+     .check = check_renames,
+     .help = "Other names for columns: `last_nm as last_name, first_nm as first_name`."},
+    {.name = "existing_rows",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "refuse|replace|keep",
+     .fallback = "refuse",
+     .help = "What the first load does with a table that already has rows. `replace` deletes "
+             "those that the source lacks; `keep` leaves them until a `rowcast shake` or a "
+             "truncate."},
+    {.name = "max_delete",
+     .scope = SCOPE_TABLE,
+     .fallback = "50%, 1000",
+     .check = check_delete_limit,
+     .help = "A shake waits for `--force` before it deletes more than this: a share of the table, "
+             "a number of rows, or both, which must then both be exceeded."},
+    {.name = "delete",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "hard|soft|rigid|ignore",
+     .fallback = "hard",
+     .help = "`soft` sets `deleted_column` instead of deleting, and clears it if the row comes "
+             "back. `rigid` also adds a flagged row for a deleted key that it never had."},
+    {.name = "deleted_column",
+     .scope = SCOPE_TABLE,
+     .fallback = "deleted",
+     .check = check_column,
+     .help = "The boolean flag of soft and rigid deletes."},
+    {.name = "truncate",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "follow|halt|ignore",
+     .fallback = "follow",
+     .help = "`follow` deletes the truncated rows as `delete` says. `halt` stops the stream "
+             "before the truncate."},
+    {.name = "keep_older_than",
+     .type = OPTION_DURATION,
+     .scope = SCOPE_TABLE,
+     .help = "Rows whose `age_column` lies further back than this survive deletes, truncates and "
+             "shakes."},
+    {.name = "age_column",
+     .scope = SCOPE_TABLE,
+     .check = check_column,
+     .help = "The target's date or timestamp column that `keep_older_than` reads."},
+    {.name = "inserted_at_column",
+     .scope = SCOPE_TABLE,
+     .check = check_column,
+     .help = "A column for the time at which the row was first written here."},
+    {.name = "changed_at_column",
+     .scope = SCOPE_TABLE,
+     .check = check_column,
+     .help = "A column for the time at which the row last really changed here."},
+    {.name = "source_column",
+     .scope = SCOPE_TABLE,
+     .check = check_column,
+     .help = "A column for the source's name. It joins the key, so that several sources can "
+             "write one table."},
+    {.name = "lossy",
+     .type = OPTION_BOOLEAN,
+     .scope = SCOPE_TABLE,
+     .fallback = "no",
+     .help = "Let a narrower column round or cut a value, instead of parking the row. Keys are "
+             "always exact."},
+    {.name = "on_error",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "park|halt",
+     .fallback = "park",
+     .help = "`halt` stops the stream at a refused row, until the row can be written."},
+    {.name = "schema_changes",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "follow|halt",
+     .fallback = "follow",
+     .help = "`follow` adds, renames and widens columns and renames tables. `halt` stops the "
+             "stream and says which statements it needs."},
+    {.name = "indexes",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "key|copy",
+     .fallback = "key",
+     .help = "`copy` gives a table that Rowcast created the source's indexes on plain columns, "
+             "after the load."},
+    {.name = "sequences",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_TABLE,
+     .choices = "ignore|follow",
+     .fallback = "ignore",
+     .help = "`follow` keeps the sequences of serial and identity columns ahead of the source's."},
+    {.name = "plan_limit",
+     .type = OPTION_COUNT,
+     .scope = SCOPE_TABLE,
+     .fallback = "1000",
+     .help = "Up to this many rows in hand are written by key (the SMALL plan), more through a "
+             "staging table (LARGE)."},
+};
+
+const ConfigSchema TARGET_CONFIG = {"target", OPTIONS, COUNT_OF(OPTIONS)};

@@ -1,0 +1,163 @@
+#include "agent-target/stream.h"
+
+#include <stdlib.h>
+
+static Span id_bytes(const uint64_t *id) {
+    return (Span){(const char *)id, sizeof *id};
+}
+
+Table *stream_find(const Stream *stream, uint64_t id) {
+    size_t number = keyset_find(&stream->ids, id_bytes(&id));
+    return number == KEYSET_ABSENT ? NULL : stream->tables.items[number];
+}
+
+Table *stream_add(Stream *stream, const Wire__Table *shape) {
+    Table *table = ARENA_NEW(&stream->arena, Table, 1);
+    table->id = shape->id;
+    table->mapping = mapping_new(stream->agent->config, stream->name->source, shape);
+    keyset_add(&stream->ids, id_bytes(&table->id));
+    VECTOR_ADD(&stream->arena, stream->tables, table);
+    return table;
+}
+
+static Error *restore_table(void *stream, const Wire__Table *shape, const TableState *state) {
+    TRY(wire_check_table(shape));
+    stream_add(stream, shape)->state = *state;
+    return NULL;
+}
+
+Error *stream_open(Stream *stream, const Agent *agent, const Wire__StreamName *name,
+                   const Wire__Position *head) {
+    *stream = (Stream){.agent = agent,
+                       .driver = agent->driver,
+                       .name = name,
+                       .position = WIRE__POSITION__INIT,
+                       .takings_changed = true,
+                       .parked_changed = true};
+    stream->position.number = head->number;
+    stream->position.id = head->id;
+    TRY(agent_connect(agent, &stream->destination));
+    TRY(stream->driver->open_stream(stream->destination, name, &stream->position, restore_table,
+                                    stream));
+    for (size_t i = 0; i < stream->tables.count; i++)
+        TRY(stream->driver->count_parked(stream->destination, stream->tables.items[i]));
+    return NULL;
+}
+
+void stream_close(Stream *stream) {
+    if (stream->destination)
+        stream->driver->close(stream->destination);
+    for (size_t i = 0; i < stream->tables.count; i++) {
+        mapping_free(stream->tables.items[i]->mapping);
+        error_free(stream->tables.items[i]->refusal);
+    }
+    keyset_free(&stream->ids);
+    arena_free(&stream->arena);
+    *stream = (Stream){0};
+}
+
+Error *stream_save(Stream *stream, Table *table) {
+    stream->takings_changed = true;
+    return stream->driver->save_table(stream->destination, table);
+}
+
+static Error *give_up_scan(Stream *stream, Table *table) {
+    if (table->state.recording)
+        TRY(stream->driver->reset_record(stream->destination, table, NULL));
+    table->state.recording = false;
+    table->state.scan = 0;
+    table->state.held = 0;
+    return NULL;
+}
+
+Error *stream_unpark_all(Stream *stream, Table *table) {
+    if (table->parked == 0)
+        return NULL;
+    stream->parked_changed = true;
+    return stream->driver->unpark_all(stream->destination, table);
+}
+
+Error *stream_detach(Stream *stream, Table *table, Error *refusal) {
+    error_free(table->refusal);
+    table->refusal = refusal;
+    table->state.phase = PHASE_DETACHED;
+    TRY(give_up_scan(stream, table));
+    TRY(stream_unpark_all(stream, table));
+    return stream_save(stream, table);
+}
+
+Error *stream_want(Stream *stream, Table *table) {
+    table->state.stale = true;
+    if (table->state.phase == PHASE_LOADING)
+        table->state.phase = PHASE_LIVE;
+    TRY(give_up_scan(stream, table));
+    return stream_save(stream, table);
+}
+
+Error *stream_alter(Stream *stream, Table *table, const Alterations *alterations) {
+    // A table's neighbours are written differently once it is replicated, or renamed.
+    for (size_t i = 0; i < stream->tables.count; i++)
+        stream->tables.items[i]->inspected = false;
+    return stream->driver->alter(stream->destination, table, alterations);
+}
+
+Error *table_missing(const Table *table) {
+    return error_hint(
+        error_new(ERROR_OPERATOR, "the table %s is missing", table->mapping->destination),
+        "put it back, or run `rowcast shake %s` to create and load it", table->mapping->name);
+}
+
+Error *table_blame(const Table *table, Error *error) {
+    return error_context(error, "table %s", table->mapping->destination);
+}
+
+Error *stream_inspect(Stream *stream, Table *table) {
+    if (table->inspected || table->state.phase == PHASE_DETACHED)
+        return NULL;
+    Presence presence = PRESENCE_SAME;
+    TRY(stream->driver->locate(stream->destination, table, &presence));
+    if (presence == PRESENCE_MISSING)
+        return table_missing(table);
+    if (presence == PRESENCE_REPLACED)
+        return stream_detach(stream, table, NULL);
+    return table_blame(table, stream->driver->inspect(stream->destination, table));
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    const Table *first = *(Table *const *)a;
+    const Table *second = *(Table *const *)b;
+    if (first->rank != second->rank)
+        return first->rank - second->rank;
+    return (first->id > second->id) - (first->id < second->id);
+}
+
+Error *stream_arrange(Stream *stream, TableList *tables) {
+    size_t kept = 0;
+    for (size_t i = 0; i < tables->count; i++) {
+        Table *table = tables->items[i];
+        if (table_is_written(table))
+            TRY(stream_inspect(stream, table));
+        if (table_is_written(table))
+            tables->items[kept++] = table;
+    }
+    tables->count = kept;
+    if (kept > 1)
+        qsort(tables->items, kept, sizeof(Table *), compare_ranks);
+    return NULL;
+}
+
+uint64_t stream_parked(const Stream *stream) {
+    uint64_t parked = 0;
+    for (size_t i = 0; i < stream->tables.count; i++)
+        parked += stream->tables.items[i]->parked;
+    return parked;
+}
+
+bool stream_is_shaking(const Stream *stream) {
+    for (size_t i = 0; i < stream->tables.count; i++) {
+        const TableState *state = &stream->tables.items[i]->state;
+        if (state->phase != PHASE_DETACHED && (state->phase != PHASE_LIVE || state->stale))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,51 @@
+// One stream at this target: its connection, position and tables. After any error other than a
+// row's, it no longer mirrors the database, and is closed and opened again.
+#pragma once
+
+#include "agent-target/agent.h"
+#include "common/keyset.h"
+
+typedef struct {
+    const Agent *agent;
+    const ApplyDriver *driver;
+    Destination *destination;
+    const Wire__StreamName *name;
+    Wire__Position position;
+
+    Arena arena;
+    TableList tables;
+    KeySet ids; // numbers the tables
+
+    // What the hub has yet to hear about.
+    bool takings_changed;
+    bool parked_changed;
+} Stream;
+
+// A stream that is new here starts at `head`. Close the stream even if this fails.
+MUST_CHECK Error *stream_open(Stream *stream, const Agent *agent, const Wire__StreamName *name,
+                              const Wire__Position *head);
+void stream_close(Stream *stream);
+
+Table *stream_find(const Stream *stream, uint64_t id);
+// Adds a table that is detached and not stored.
+Table *stream_add(Stream *stream, const Wire__Table *shape);
+MUST_CHECK Error *stream_save(Stream *stream, Table *table);
+// Stops writing a table, and takes over the refusal if there is one.
+MUST_CHECK Error *stream_detach(Stream *stream, Table *table, Error *refusal);
+// Asks for a new scan, and gives up the running one.
+MUST_CHECK Error *stream_want(Stream *stream, Table *table);
+MUST_CHECK Error *stream_unpark_all(Stream *stream, Table *table);
+MUST_CHECK Error *stream_alter(Stream *stream, Table *table, const Alterations *alterations);
+
+// Readies a table for writing. It is detached instead if another has been put in its place.
+MUST_CHECK Error *stream_inspect(Stream *stream, Table *table);
+// Inspects the tables, drops those that are not written, and puts parents first.
+MUST_CHECK Error *stream_arrange(Stream *stream, TableList *tables);
+
+uint64_t stream_parked(const Stream *stream);
+// Whether a table waits for a scan or is in one.
+bool stream_is_shaking(const Stream *stream);
+
+RETURNS_ERROR Error *table_missing(const Table *table);
+// Names the table in an error, unless that is NULL.
+MUST_CHECK Error *table_blame(const Table *table, Error *error);

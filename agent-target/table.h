@@ -1,0 +1,47 @@
+// One table of a stream, as this target knows it.
+#pragma once
+
+#include "agent-target/mapping.h"
+
+typedef enum {
+    PHASE_DETACHED, // not written; its rows stay
+    PHASE_WAITING,  // taken, and its changes mean nothing until a scan begins
+    PHASE_LOADING,  // between a scan's beginning and its end
+    PHASE_LIVE,
+} Phase;
+
+// What the target's database keeps, in the transactions that write the rows.
+typedef struct {
+    Phase phase;
+    bool stale;           // it needs another scan, and follows changes meanwhile
+    bool requested;       // the next or running shake is an operator's
+    bool forced;          // ... with --force
+    bool loaded;          // a scan has run to its end
+    bool created;         // by Rowcast
+    bool recording;       // the keys received since the scan began
+    uint64_t scan;        // the one that is running
+    uint64_t held;        // the deletes that the last shake left undone, for max_delete
+    uint64_t routes;      // Offer.routes
+    uint64_t destination; // mapping_destination_digest()
+    uint64_t rules;       // mapping_rules_digest()
+} TableState;
+
+typedef struct {
+    uint64_t id;
+    Mapping *mapping;
+    TableState state;
+    uint64_t parked; // rows
+    Error *refusal;  // why a detached table is not taken, or NULL
+    bool renaming;   // a new name for it is among the shapes in hand
+
+    // Set by the driver's inspect().
+    bool inspected;
+    int rank;     // higher than that of each table it refers to, outside a cycle
+    bool guarded; // rows of replicated tables may refer to its rows
+} Table;
+
+typedef VECTOR(Table *) TableList;
+
+static inline bool table_is_written(const Table *table) {
+    return table->state.phase >= PHASE_LOADING;
+}

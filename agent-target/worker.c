@@ -1,0 +1,68 @@
+#include "agent-target/worker.h"
+
+#include "agent-target/session.h"
+#include "common/log.h"
+#include "common/stop.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Worker {
+    Arena arena;
+    Pulling pulling;
+    pthread_t thread;
+    bool started;
+};
+
+static void *serve(void *context) {
+    Pulling *pulling = context;
+    SCOPED_ARENA(arena);
+    log_subject(arena_format(&arena, "%s/%s", pulling->name->source, pulling->name->group));
+    while (!pulling->dismissed && !stop_requested()) {
+        Error *error = session_run(pulling);
+        if (!error)
+            break;
+        int64_t delay = retry_failed(&pulling->retry, error);
+        // If the hub is what failed, the next session says so.
+        error_free(session_report_stall(pulling));
+        stop_sleep(delay);
+    }
+    return NULL;
+}
+
+static Error *start(Worker *worker) {
+    TRY(agent_link(worker->pulling.agent, &worker->pulling.link));
+    worker->started = pthread_create(&worker->thread, NULL, serve, &worker->pulling) == 0;
+    return worker->started ? NULL : error_new(ERROR_RETRY, "cannot start a thread for a stream");
+}
+
+Error *worker_start(const Agent *agent, const Wire__StreamName *name, Worker **worker) {
+    *worker = memory_new(sizeof **worker);
+    Pulling *pulling = &(*worker)->pulling;
+    pulling->agent = agent;
+    pulling->name = wire_copy(&(*worker)->arena, &name->base);
+    pulling->changes = changes_new(config_text(agent->config, "spool"));
+    Error *error = start(*worker);
+    if (error) {
+        worker_free(*worker);
+        *worker = NULL;
+    }
+    return error;
+}
+
+bool worker_serves(const Worker *worker, const Wire__StreamName *name) {
+    return strcmp(worker->pulling.name->source, name->source) == 0 &&
+           strcmp(worker->pulling.name->group, name->group) == 0;
+}
+
+void worker_free(Worker *worker) {
+    worker->pulling.dismissed = true;
+    if (worker->started)
+        pthread_join(worker->thread, NULL);
+    link_free(worker->pulling.link);
+    changes_free(worker->pulling.changes);
+    retry_free(&worker->pulling.retry);
+    arena_free(&worker->arena);
+    free(worker);
+}

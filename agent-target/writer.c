@@ -1,0 +1,241 @@
+#include "agent-target/writer.h"
+
+#include "agent-target/needs.h"
+#include "common/random.h"
+#include "common/rows.h"
+
+#define LARGEST_SMALL_BATCH MIB
+// From this many rows on, one query finds those with a broken reference faster than narrowing.
+#define FEWEST_SIFTED 32
+#define MOST_PARKED_AT_ONCE 1000
+
+// One call of writer_write().
+typedef struct {
+    Writer *writer;
+    Table *table;
+    Action action;
+    bool parks;
+    bool unparks;
+    Arena arena;
+    VECTOR(Span) written; // keys
+    Arena refused_arena;
+    ParkedRows refused;
+} Batch;
+
+static Plan choose_plan(const Table *table, Rows rows) {
+    size_t size = 0;
+    for (size_t i = 0; i < rows.count && size <= LARGEST_SMALL_BATCH; i++)
+        size += rows.items[i].size;
+    return rows.count > table->mapping->plan_limit || size > LARGEST_SMALL_BATCH ? PLAN_LARGE
+                                                                                 : PLAN_SMALL;
+}
+
+static Error *write_rows(Stream *stream, const Table *table, Action action, Rows rows) {
+    return stream->driver->write(stream->destination, table, action, choose_plan(table, rows), rows);
+}
+
+static Error *try_rows(Stream *stream, const Table *table, Action action, Rows rows) {
+    stream->driver->begin_try(stream->destination);
+    return stream->driver->end_try(stream->destination, write_rows(stream, table, action, rows));
+}
+
+static Span key_of(const Table *table, Span row) {
+    return row_prefix(row, table->mapping->shape->key_columns);
+}
+
+static void note_written(Batch *batch, Rows rows) {
+    for (size_t i = 0; batch->unparks && i < rows.count; i++)
+        VECTOR_ADD(&batch->arena, batch->written, key_of(batch->table, rows.items[i]));
+}
+
+static Error *store_refused(Batch *batch) {
+    if (batch->refused.count == 0)
+        return NULL;
+    Stream *stream = batch->writer->stream;
+    stream->parked_changed = true;
+    TRY(stream->driver->park(stream->destination, batch->table, batch->writer->round,
+                             batch->refused.items, batch->refused.count));
+    arena_free(&batch->refused_arena);
+    batch->refused = (ParkedRows){0};
+    return NULL;
+}
+
+static Error *add_refused(Batch *batch, ParkedRow row) {
+    row.error = arena_text(&batch->refused_arena, row.error);
+    row.since_cut = batch->writer->cut;
+    batch->writer->entangled |= row.entangled;
+    VECTOR_ADD(&batch->refused_arena, batch->refused, row);
+    return batch->refused.count < MOST_PARKED_AT_ONCE ? NULL : store_refused(batch);
+}
+
+static Error *refuse(Batch *batch, Span row, Cause cause, const char *reason) {
+    if (!batch->parks)
+        return NULL;
+    bool is_delete = batch->action == ACTION_DELETE;
+    bool removes = batch->table->mapping->delete_mode == DELETE_HARD;
+    return add_refused(batch, (ParkedRow){.key = key_of(batch->table, row),
+                                          .row = is_delete ? (Span){0} : row,
+                                          .is_delete = is_delete,
+                                          .entangled = cause != CAUSE_OWN && (!is_delete || removes),
+                                          .error = reason});
+}
+
+static Error *refuse_one(Batch *batch, Rows one, const Error *error) {
+    Stream *stream = batch->writer->stream;
+    Cause cause = stream->driver->cause(error);
+    if (batch->action == ACTION_DELETE && cause == CAUSE_OWN) {
+        // A key that the table cannot hold is not in it, so its delete is done.
+        Error *unfit = try_rows(stream, batch->table, ACTION_PROBE, one);
+        if (unfit && unfit->class != ERROR_ROW)
+            return unfit;
+        if (unfit) {
+            error_free(unfit);
+            note_written(batch, one);
+            return NULL;
+        }
+    }
+    return refuse(batch, one.items[0], cause, error->message);
+}
+
+// Writes the rows through a window that halves after a failure and doubles after a success. One
+// bad row costs a few dozen statements, and each of many costs one.
+static Error *narrow(Batch *batch, Rows rows, size_t window) {
+    for (size_t done = 0; done < rows.count;) {
+        Rows part = {rows.items + done, MIN(window, rows.count - done), false};
+        Error *error = try_rows(batch->writer->stream, batch->table, batch->action, part);
+        if (error && error->class != ERROR_ROW)
+            return error;
+        window = error ? MAX(part.count / 2, 1) : 2 * part.count;
+        if (!error)
+            note_written(batch, part);
+        if (!error || part.count == 1)
+            done += part.count;
+        Error *failure = error && part.count == 1 ? refuse_one(batch, part, error) : NULL;
+        error_free(error);
+        TRY(failure);
+    }
+    return NULL;
+}
+
+static Error *find_hopeless(Batch *batch, Rows rows, Needs *needs) {
+    Stream *stream = batch->writer->stream;
+    const ApplyDriver *driver = stream->driver;
+    driver->begin_try(stream->destination);
+    Error *error = driver->add_to_knot(stream->destination, batch->table, batch->action, rows);
+    if (!error)
+        error = needs_find(stream, rows.count, &batch->arena, needs);
+    driver->end_knot(stream->destination);
+    return driver->end_try(stream->destination, error);
+}
+
+// Parks the rows that refer to a missing row, or are referred to, and leaves the others in `rows`.
+static Error *sift(Batch *batch, Rows *rows) {
+    Needs needs = {0};
+    Error *error = find_hopeless(batch, *rows, &needs);
+    if (error && error->class != ERROR_ROW)
+        return error;
+    if (error || !needs.hopeless) {
+        error_free(error);
+        return NULL;
+    }
+    Span *others = ARENA_NEW(&batch->arena, Span, rows->count);
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (needs.hopeless[i])
+            TRY(refuse(batch, rows->items[i], CAUSE_REFERENCE, needs.reasons[i]));
+        else
+            others[count++] = rows->items[i];
+    }
+    *rows = (Rows){others, count, false};
+    return NULL;
+}
+
+static Error *write_carefully(Batch *batch, Rows rows) {
+    Stream *stream = batch->writer->stream;
+    if (rows.count < FEWEST_SIFTED)
+        return narrow(batch, rows, rows.count);
+    Error *error = try_rows(stream, batch->table, batch->action, rows);
+    if (!error)
+        note_written(batch, rows);
+    if (!error || error->class != ERROR_ROW)
+        return error;
+    bool siftable = batch->parks && stream->driver->cause(error) == CAUSE_REFERENCE &&
+                    (batch->action == ACTION_UPSERT ||
+                     batch->table->mapping->delete_mode == DELETE_HARD);
+    error_free(error);
+    if (siftable)
+        TRY(sift(batch, &rows));
+    return narrow(batch, rows, siftable ? rows.count : rows.count / 2);
+}
+
+static void batch_free(Batch *batch) {
+    arena_free(&batch->arena);
+    arena_free(&batch->refused_arena);
+}
+
+Error *writer_unpark(Writer *writer, Table *table, Rows keys) {
+    uint64_t before = table->parked;
+    if (keys.count > 0)
+        TRY(writer->stream->driver->unpark(writer->stream->destination, table, keys));
+    writer->released |= table->parked < before;
+    writer->stream->parked_changed |= table->parked < before;
+    return NULL;
+}
+
+Error *writer_write(Writer *writer, Table *table, Action action, Rows rows) {
+    if (!writer->careful)
+        return table_blame(table, write_rows(writer->stream, table, action, rows));
+    bool final = action == ACTION_UPSERT || action == ACTION_DELETE;
+    SCOPED(batch_free)
+    Batch batch = {writer, table, action, .parks = final, .unparks = final && table->parked > 0};
+    TRY(table_blame(table, write_carefully(&batch, rows)));
+    TRY(store_refused(&batch));
+    return writer_unpark(writer, table, (Rows){batch.written.items, batch.written.count, false});
+}
+
+Error *writer_record(Writer *writer, Table *table, Rows rows) {
+    if (!table->state.recording)
+        return NULL;
+    SCOPED_ARENA(arena);
+    Span *keys = ARENA_NEW(&arena, Span, rows.count);
+    for (size_t i = 0; i < rows.count; i++)
+        keys[i] = key_of(table, rows.items[i]);
+    return writer_write(writer, table, ACTION_RECORD, (Rows){keys, rows.count, false});
+}
+
+Error *writer_park_unreadable(Writer *writer, Table *table, Rows rows) {
+    SCOPED(batch_free) Batch batch = {.writer = writer, .table = table};
+    for (size_t i = 0; i < rows.count; i++) {
+        Span row = rows.items[i];
+        Span key = key_of(table, row);
+        SCOPED_BUFFER(reason);
+        field_decode(&reason, (Span){row.data + key.size + 1, row.size - key.size - 1});
+        TRY(add_refused(&batch, (ParkedRow){.key = key, .error = buffer_text(&reason)}));
+    }
+    return store_refused(&batch);
+}
+
+static Error *run_once(Stream *stream, bool strict, WriterWork *work, void *context) {
+    const ApplyDriver *driver = stream->driver;
+    Writer writer = {stream, true, strict, random_id(), .cut = stream->position.number + 1};
+    driver->begin_try(stream->destination);
+    driver->defer_constraints(stream->destination, !strict);
+    Error *error = work(&writer, context);
+    if (!error)
+        driver->defer_constraints(stream->destination, false);
+    return driver->end_try(stream->destination, error);
+}
+
+Error *writer_run(Stream *stream, WriterWork *work, void *context) {
+    SCOPED_ARENA(arena);
+    uint64_t *parked = ARENA_NEW(&arena, uint64_t, stream->tables.count);
+    for (size_t i = 0; i < stream->tables.count; i++)
+        parked[i] = stream->tables.items[i]->parked;
+    Error *error = run_once(stream, false, work, context);
+    if (!error || error->class != ERROR_ROW)
+        return error;
+    error_free(error);
+    for (size_t i = 0; i < stream->tables.count; i++)
+        stream->tables.items[i]->parked = parked[i];
+    return run_once(stream, true, work, context);
+}
