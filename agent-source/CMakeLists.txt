@@ -1,0 +1,41 @@
+add_executable(rowcast-source
+  agent.c
+  announced.c
+  batch.c
+  cut.c
+  drivers.c
+  main.c
+  options.c
+  packer.c
+  uplink.c
+  worker.c
+  postgres/audits.c
+  postgres/bookmark.c
+  postgres/driver.c
+  postgres/facts.c
+  postgres/filter.c
+  postgres/inspect.c
+  postgres/install.c
+  postgres/locks.c
+  postgres/plan.c
+  postgres/reader.c
+  postgres/registry.c
+  postgres/relation.c
+  postgres/select.c
+  postgres/shape.c
+  postgres/survey.c
+  postgres/table.c
+  postgres/triggers.c
+  postgres/unseen.c)
+embed_sql(rowcast-source
+  postgres/audits.sql
+  postgres/filter.sql
+  postgres/install.sql
+  postgres/locks.sql
+  postgres/reader.sql
+  postgres/registry.sql
+  postgres/relation.sql
+  postgres/select.sql
+  postgres/survey.sql
+  postgres/triggers.sql)
+target_link_libraries(rowcast-source PRIVATE common_postgres)

@@ -216,8 +216,8 @@ static Error *fill(Draft *draft, Wire__Scan *const *orders, size_t order_count) 
     TRY(cutter->driver->finish(cutter->capture, &bookmark));
     TRY(packer_flush(cutter->packer));
     Wire__Cut *message = draft->cut->message;
-    message->bookmark = wire_bytes(
-        (Span){arena_copy(draft->arena, bookmark.data, bookmark.size), bookmark.size});
+    message->bookmark =
+        wire_bytes((Span){arena_copy(draft->arena, bookmark.data, bookmark.size), bookmark.size});
     message->chunks = (uint32_t)packer_count(cutter->packer);
     add_events(draft);
     return NULL;

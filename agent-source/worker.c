@@ -78,7 +78,7 @@ static Error *rewind_error(const Worker *worker) {
     TRY(credentials_read(config_text(worker->config, "credentials"), ROLE_SOURCE, &credentials));
     return error_hint(error_new(ERROR_OPERATOR,
                                 "the stream is halted: the hub has changes that this database does "
-                                "not know, as after a restore, a failover or a new install"),
+                                "not know, as when it was restored, failed over or set up anew"),
                       "the targets may hold the only good copy; to make them follow this "
                       "database, run `rowcast resume %s --accept-rewind`",
                       credentials.name);

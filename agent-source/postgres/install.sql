@@ -5,14 +5,13 @@ create table rowcast.source_streams (
     -- Random. It changes when the audits here stop being the sequel of the cuts that were sent.
     history bigint not null,
     place text not null, -- where that history began: a dump or a copy of the database is elsewhere
-    cleared text not null, -- the bookmark up to which audits may be gone, or empty
-    retired boolean not null
+    cleared text not null -- the bookmark up to which audits may be gone, or empty
 );
 create table rowcast.source_tables (
     stream text not null,
     id bigint not null,
     incarnation bigint not null,
-    relation oid,
+    relation oid not null,
     schema_name text not null,
     table_name text not null,
     -- Unless it is live, changes may have been missed. One that is gone has left the group.
@@ -20,20 +19,45 @@ create table rowcast.source_tables (
     facts text not null,
     primary key (stream, id)
 );
-create index on rowcast.source_tables (stream, relation);
-create index on rowcast.source_tables (stream, table_name);
+create index on rowcast.source_tables (relation);
+-- A crash empties this along with the application's unlogged tables.
+create unlogged table rowcast.source_canary (
+    one boolean primary key default true,
+    token uuid not null default gen_random_uuid()
+);
 
-create function rowcast.is_utf8(value text) returns boolean language plpgsql stable as $$
+-- The next three let the agent read past a bad row. Each call costs a subtransaction.
+
+-- The text, with its bytes escaped if it has no UTF-8 form.
+create function rowcast.legible(value text) returns text language plpgsql stable strict as $$
 begin
-    return convert_to(value, 'UTF8') is not null;
+    perform convert_to(value, 'UTF8');
+    return value;
 exception when untranslatable_character or character_not_in_repertoire then
-    return false;
+    return encode(convert_to(value, getdatabaseencoding()), 'escape');
+end $$;
+
+-- The text as a value of the second argument's type, or NULL if it is none any more.
+create function rowcast.parsed(value text, inout result anyelement) language plpgsql stable as $$
+begin
+    result := value;
+exception when others then
+    result := null;
+end $$;
+
+-- Runs a query on a row, and returns its result or its error.
+create function rowcast.probe(query text, subject anyelement, out result text)
+language plpgsql stable as $$
+begin
+    execute query into result using subject;
+exception when others then
+    result := rowcast.legible(sqlerrm);
 end $$;
 
 -- Empties each audit table that is out of turn and holds only what the bookmark covers, or else
 -- passes the turn on to an empty one. It never waits for a lock, and as one statement it cannot
 -- keep one while the agent is slow. Returns whether any audits are left.
-create function rowcast.clear_audits(stream text, bookmark text, top xid8, open_xids xid8[])
+create function rowcast.clear_audits(stream text, bookmark text, covered pg_snapshot)
 returns boolean language plpgsql as $$
 declare
     turn regclass := format('rowcast.%I', 'turn_' || stream);
@@ -50,9 +74,10 @@ begin
         begin
             if pg_relation_size(audits) > 0 then
                 execute format('lock table %s nowait', audits);
-                execute format('select exists (select from %1$s where xid > $1)
+                execute format('select exists (select from %1$s where xid >= $1)
                                     or exists (select from %1$s where xid = any ($2))', audits)
-                    into uncovered using top, open_xids;
+                    into uncovered
+                    using pg_snapshot_xmax(covered), array(select pg_snapshot_xip(covered));
                 if uncovered then
                     raise lock_not_available;
                 end if;
@@ -75,7 +100,8 @@ begin
     end if;
     return true;
 end $$;
-revoke all on function rowcast.is_utf8, rowcast.clear_audits from public;
+revoke all on function rowcast.legible, rowcast.parsed, rowcast.probe, rowcast.clear_audits
+    from public;
 
 -- The triggers have been removed before this runs.
 -- name: uninstall
@@ -92,8 +118,8 @@ begin
         end loop;
     end loop;
 end $$;
-drop function rowcast.is_utf8, rowcast.clear_audits;
-drop table rowcast.source_tables, rowcast.source_streams;
+drop function rowcast.legible, rowcast.parsed, rowcast.probe, rowcast.clear_audits;
+drop table rowcast.source_tables, rowcast.source_streams, rowcast.source_canary;
 
 -- Fills {{place}}.
 -- name: place
@@ -102,10 +128,10 @@ drop table rowcast.source_tables, rowcast.source_streams;
 
 -- A group has three audit tables. The application writes to the one whose number is the sequence's
 -- last value, which every transaction sees at once. The third keeps the other two in rotation
--- while a long transaction holds one.
+-- while a long transaction holds one. (A group's name needs no quoting.)
 -- name: create_stream
 insert into rowcast.source_streams
-values ({{group|literal}}, hashtextextended(gen_random_uuid()::text, 0), {{place}}, '', false);
+values ({{group|literal}}, hashtextextended(gen_random_uuid()::text, 0), {{place}}, '');
 create sequence rowcast."turn_{{group}}" minvalue 0 maxvalue 2;
 select setval('rowcast."turn_{{group}}"', 0);
 create table rowcast."audit_{{group}}_0" (
@@ -114,7 +140,7 @@ create table rowcast."audit_{{group}}_0" (
     action "char" not null,
     -- Each key is the text of a row value, with the route as its last field in a routed table.
     keys text,
-    old_keys text, -- of deleted rows, and of updated ones unless they equal `keys`
+    old_keys text, -- of updated rows, unless they equal `keys`
     xid xid8 not null default pg_current_xact_id()
 ) with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
 alter table rowcast."audit_{{group}}_0"
@@ -124,6 +150,9 @@ create table rowcast."audit_{{group}}_1" (like rowcast."audit_{{group}}_0" inclu
     with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
 create table rowcast."audit_{{group}}_2" (like rowcast."audit_{{group}}_0" including all)
     with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
+alter table rowcast."audit_{{group}}_0" replica identity full;
+alter table rowcast."audit_{{group}}_1" replica identity full;
+alter table rowcast."audit_{{group}}_2" replica identity full;
 create function rowcast."audit_{{group}}"(bigint, timestamptz, "char", text, text)
 returns boolean language plpgsql as $$
 begin
@@ -156,10 +185,32 @@ select pg_try_advisory_lock_shared(hashtext('rowcast'), 1)
 select pg_try_advisory_lock(hashtext('rowcast'), 1)
 
 -- name: list_streams
-select name, retired from rowcast.source_streams order by name
+select name from rowcast.source_streams order by name
 
 -- name: find_stream
-select place = {{place}}, retired from rowcast.source_streams where name = $1
+select place = {{place}} from rowcast.source_streams where name = $1
 
--- name: set_retired
-update rowcast.source_streams set retired = $2 where name = $1
+-- Oids mean nothing in a copy of the database.
+-- name: forget_relations
+update rowcast.source_tables set relation = 0, state = 'gone' where stream = {{group|literal}};
+
+-- name: start_over
+delete from rowcast."audit_{{group}}_0";
+delete from rowcast."audit_{{group}}_1";
+delete from rowcast."audit_{{group}}_2";
+update rowcast.source_streams
+set history = hashtextextended(gen_random_uuid()::text, 0), place = {{place}}, cleared = ''
+where name = {{group|literal}};
+
+-- name: read_canary
+insert into rowcast.source_canary default values on conflict do nothing;
+select token from rowcast.source_canary;
+
+-- name: may_install
+select not pg_is_in_recovery() and current_setting('transaction_read_only') = 'off',
+       coalesce((select has_schema_privilege(oid, 'create') and has_schema_privilege(oid, 'usage')
+                 from pg_namespace where nspname = 'rowcast'),
+                has_database_privilege(current_database(), 'create')),
+       case when to_regnamespace('rowcast') is null
+            then format('GRANT CREATE ON DATABASE %I TO %I', current_database(), current_user)
+            else format('GRANT USAGE, CREATE ON SCHEMA rowcast TO %I', current_user) end

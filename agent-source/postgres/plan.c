@@ -267,19 +267,15 @@ static void choose_path(Arena *arena, Plan *plan) {
     }
 }
 
-static void add_audited(Buffer *form, const Column *column) {
-    buffer_format(form, "%d %u %zu %s,", column->number, column->type->oid, strlen(column->name),
-                  column->name);
-}
-
+// A trigger goes by the columns' names, so any change to one may have spoilt its audits.
 static uint64_t capture_of(const char *group, const Plan *plan) {
     SCOPED_BUFFER(form);
     buffer_format(&form, "%s %u %d %zu:", group, plan->relation->oid,
                   plan->relation->needs_row_triggers, plan->key.count);
-    for (size_t i = 0; i < plan->key.count; i++)
-        add_audited(&form, plan->key.items[i]);
-    if (plan->route)
-        add_audited(&form, plan->route);
+    for (size_t i = 0; i < plan->audited.count; i++) {
+        const Column *column = plan->audited.items[i];
+        buffer_format(&form, "%d %s %s,", column->number, column->revision, column->name);
+    }
     return XXH3_64bits(form.data, form.size) >> 1;
 }
 
@@ -291,12 +287,39 @@ static Error *check_access(const Relation *relation) {
                                     relation->text),
                           "run the agent as %s or as a member of that role, or narrow `tables`",
                           relation->owner);
+    for (size_t i = 0; i < relation->members.count; i++) {
+        if (relation->members.items[i].foreign)
+            return error_hint(error_new(ERROR_OPERATOR,
+                                        "table %s is refused: its partition %s is a foreign table",
+                                        relation->text, relation->members.items[i].sql_name),
+                              "detach that partition, or narrow `tables`");
+    }
     if (relation->row_security)
         return error_hint(
             error_new(ERROR_OPERATOR, "table %s is refused: row security hides its rows",
                       relation->text),
             "give the agent's role BYPASSRLS, or run: ALTER TABLE %s NO FORCE ROW LEVEL SECURITY",
             relation->members.items[0].sql_name);
+    return NULL;
+}
+
+static Error *choose_audited(Planner *planner) {
+    Plan *plan = planner->plan;
+    const Setting *route = option(planner, "route_by");
+    for (size_t i = 0; i < plan->key.count; i++)
+        VECTOR_ADD(planner->arena, plan->audited, plan->key.items[i]);
+    if (route) {
+        TRY(find_column(planner, route, route->names[0], &plan->route));
+        VECTOR_ADD(planner->arena, plan->audited, plan->route);
+    }
+    for (size_t i = 0; i < plan->audited.count; i++) {
+        if (plan->audited.items[i]->computed)
+            return error_hint(error_new(ERROR_OPERATOR,
+                                        "table %s is refused: triggers cannot see its virtual "
+                                        "column %s",
+                                        plan->relation->text, plan->audited.items[i]->name),
+                              "use a stored column for `key` and `route_by`");
+    }
     return NULL;
 }
 
@@ -327,9 +350,14 @@ Error *plan_make(Pg *pg, const Config *config, const char *group, Arena *arena,
     TRY(choose_key(&planner));
     TRY(order_columns(&planner));
     choose_path(arena, plan);
-    const Setting *route = option(&planner, "route_by");
-    if (route)
-        TRY(find_column(&planner, route, route->names[0], &plan->route));
+    TRY(choose_audited(&planner));
     plan->capture = capture_of(group, plan);
     return choose_filter(pg, &planner);
+}
+
+size_t plan_key_place(const Plan *plan, const Column *column) {
+    size_t place = 0;
+    while (plan->key.items[place] != column)
+        place++;
+    return place;
 }

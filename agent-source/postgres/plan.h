@@ -9,11 +9,12 @@ typedef struct {
     const Relation *relation;
     Columns columns; // published, in row order
     Columns key;
-    const Column *route; // or NULL
+    const Column *route;    // or NULL
+    Columns audited;        // the key, then the route
     const Index *key_index; // the unique index that is exactly the key, or NULL
     bool key_unique;        // an index sees to it
     bool key_nullable;
-    // The leading parts of the index that finds and orders rows by their key. None without one.
+    // The leading parts of the index that finds rows by their key. None without one.
     const IndexPart *path;
     size_t path_length;
     const char *filter; // as SQL, or NULL
@@ -31,3 +32,6 @@ MUST_CHECK Error *plan_make(Pg *pg, const Config *config, const char *group, Are
 // Fails if a name in `columns` or `exclude_columns` matches nothing in the tables that it is for.
 MUST_CHECK Error *plan_check_names(const Config *config, const Relation *const *relations,
                                    size_t count);
+
+// Where a key column stands in a row.
+size_t plan_key_place(const Plan *plan, const Column *column);

@@ -58,6 +58,12 @@ const char *relation_from(Arena *arena, const Relation *relation) {
     return arena_format(arena, "%s%s", relation->partitioned ? "" : "only ", relation->sql_name);
 }
 
+void relation_add_members(const Relation *relation, Buffer *array) {
+    SCOPED_ARENA(arena);
+    for (size_t i = 0; i < relation->members.count; i++)
+        sql_array_add(array, span_of(arena_format(&arena, "%u", relation->members.items[i].oid)));
+}
+
 bool columns_have(Columns columns, const Column *column) {
     for (size_t i = 0; i < columns.count; i++) {
         if (columns.items[i] == column)
@@ -112,8 +118,10 @@ static void read_column(Relation *relation, Fields *fields) {
         column.base = relation_type(relation, column.base->parts.items[0].type);
     column.modifier = take_integer(fields);
     column.not_null = take_boolean(fields);
+    column.revision = take_text(fields);
     column.version = take_text(fields);
     column.generated = take_boolean(fields);
+    column.computed = take_boolean(fields);
     column.prefilled = take_boolean(fields) || column.generated;
     column.sequence = take_oid(fields);
     column.declaration = take_text(fields);
@@ -136,10 +144,7 @@ static void read_index(Relation *relation, Fields *fields) {
     part.descending = take_boolean(fields);
     part.usual_order = take_boolean(fields);
     part.collate = take_text(fields);
-    part.less = take_text(fields);
     part.equal = take_text(fields);
-    part.at_least = take_text(fields);
-    part.greater = take_text(fields);
     VECTOR_ADD(fields->arena, index->parts, part);
 }
 
@@ -147,11 +152,15 @@ static void read_member(Relation *relation, Fields *fields) {
     Member *member = NULL;
     ITEM_FOR(fields->arena, relation->members, Member, take_oid(fields), member);
     member->sql_name = take_text(fields);
-    member->has_rows = take_boolean(fields);
+    char kind = take_text(fields)[0];
+    member->has_rows = kind == 'r';
+    member->foreign = kind == 'f';
+    member->file = take_oid(fields);
+    member->unlogged = take_boolean(fields);
     if (next_is_null(fields))
         return;
     Trigger trigger = {.name = take_text(fields)};
-    trigger.always = take_boolean(fields);
+    trigger.firing = (Firing)take_text(fields)[0];
     trigger.version = take_text(fields);
     VECTOR_ADD(fields->arena, member->triggers, trigger);
 }
@@ -176,8 +185,7 @@ void relation_queue_fingerprints(Pg *pg, const Relation *const *relations, size_
 }
 
 Fingerprint relation_fingerprint(const PGresult *result, size_t row) {
-    return (Fingerprint){PQgetvalue(result, (int)row, 0), PQgetvalue(result, (int)row, 1),
-                         pg_boolean(result, (int)row, 2)};
+    return (Fingerprint){PQgetvalue(result, (int)row, 0), PQgetvalue(result, (int)row, 1)};
 }
 
 // Each reader may use what those before it have read.

@@ -39,8 +39,10 @@ typedef struct {
     const Type *base; // the same, unless that is a domain
     int modifier;
     bool not_null;
-    const char *version; // differs after each ALTER TYPE, and after some other changes
+    const char *revision; // differs after each change, such as a rename
+    const char *version;  // differs after each ALTER TYPE, and after fewer other changes
     bool generated;
+    bool computed;           // when it is read, so that triggers do not see it
     bool prefilled;          // adding it gave the rows a value
     Oid sequence;            // that it draws from, or 0
     const char *declaration; // its type and collation, as SQL
@@ -51,13 +53,9 @@ typedef VECTOR(const Column *) Columns;
 typedef struct {
     const Column *column;
     bool descending;
-    bool usual_order; // it has its type's default operator class
-    // As SQL. The operators mean what their names say only in a B-tree.
-    const char *collate;
-    const char *less;
-    const char *equal;
-    const char *at_least;
-    const char *greater;
+    bool usual_order;    // it has its type's default operator class
+    const char *collate; // as SQL
+    const char *equal;   // the operator as SQL, in a B-tree
 } IndexPart;
 
 typedef struct {
@@ -69,9 +67,16 @@ typedef struct {
     VECTOR(IndexPart) parts;
 } Index;
 
+typedef enum {
+    FIRES_ALWAYS = 'A',
+    FIRES_NEVER = 'D',
+    FIRES_AT_ORIGIN = 'O', // unless session_replication_role is replica
+    FIRES_AT_REPLICA = 'R',
+} Firing;
+
 typedef struct {
     const char *name;
-    bool always;         // it is enabled for every session
+    Firing firing;
     const char *version; // differs after each change
 } Trigger;
 
@@ -80,13 +85,15 @@ typedef struct {
     Oid oid;
     const char *sql_name;
     bool has_rows; // it is neither partitioned nor foreign
+    bool foreign;
+    Oid file;
+    bool unlogged;
     VECTOR(Trigger) triggers;
 } Member;
 
 typedef struct {
     const char *definition;
     const char *files;
-    bool files_live; // no TRUNCATE or rewrite has committed since the snapshot
 } Fingerprint;
 
 typedef struct {
@@ -127,4 +134,6 @@ Fingerprint relation_fingerprint(const PGresult *result, size_t row);
 const Type *relation_type(const Relation *relation, Oid oid);
 // What follows FROM to read the table's own rows, without those of its inheritance children.
 const char *relation_from(Arena *arena, const Relation *relation);
+// Adds the oids of the table and its partitions to an array parameter.
+void relation_add_members(const Relation *relation, Buffer *array);
 bool columns_have(Columns columns, const Column *column);

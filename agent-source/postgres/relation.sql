@@ -17,15 +17,17 @@ with recursive member (oid) as (
     select inhrelid from pg_inherits join member on inhparent = member.oid where c.relkind = 'p')
 select oid from member
 
--- For each table, with the oids of the user-defined types in it: a digest of its definition, one of
--- its files, and whether those files are still the live ones. A catalog row gets another xmin with
--- each change, even one that is undone later.
+-- For each table, with the oids of the user-defined types in it: a digest of its definition, and one
+-- of its files. A catalog row gets another xmin with each change, even one that is undone later.
 -- name: fingerprints
-select (select concat_ws(' ', sum(hashtextextended(fact, 0)), c.relname, c.relnamespace::regnamespace,
-                         c.relowner, pg_has_role(c.relowner, 'usage'), row_security_active(c.oid),
-                         has_schema_privilege(c.relnamespace, 'usage'))
+select (select concat_ws(' ', sum(hashtextextended(fact, 0)), c.relnamespace::regnamespace,
+                         c.relpersistence, pg_has_role(c.relowner, 'usage'),
+                         row_security_active(c.oid), has_schema_privilege(c.relnamespace, 'usage'))
         from (select concat(attnum, ' ', xmin) from pg_attribute
               where attrelid = c.oid and attnum > 0
+              union all
+              select concat(reltype.xmin) from pg_class member
+              join pg_type reltype on reltype.oid = member.reltype where member.oid = any (m.oids)
               union all
               select concat(oid, ' ', xmin) from pg_trigger where tgrelid = any (m.oids)
               union all
@@ -45,13 +47,10 @@ select (select concat_ws(' ', sum(hashtextextended(fact, 0)), c.relname, c.relna
                             array(select xmin from pg_attribute
                                   where attrelid = y.typrelid order by attnum))
               from pg_type y where y.oid = any (t.types::oid[])) facts (fact)),
-       files.digest, files.live
+       (select sum(hashoidextended(relfilenode, 0)) from pg_class where oid = any (m.oids))
 from unnest($1::oid[], $2::text[]) with ordinality t (relation, types, place)
 left join lateral (select * from pg_class where oid = t.relation offset 0) c on true
 cross join lateral (select array({{members}}) offset 0) m (oids)
-cross join lateral (select sum(hashoidextended(relfilenode, 0)),
-                           bool_and(relfilenode = coalesce(pg_relation_filenode(oid), 0))
-                    from pg_class where oid = any (m.oids)) files (digest, live)
 order by t.place
 
 -- A statement trigger misses writes that name a parent, and those that a subscription applies.
@@ -63,8 +62,9 @@ select n.nspname, c.relname, pg_get_userbyid(c.relowner), c.relkind = 'p',
            or exists (select from pg_subscription_rel where srrelid = c.oid),
        pg_has_role(c.relowner, 'usage') and has_schema_privilege(n.oid, 'usage'),
        row_security_active(c.oid),
-       array_to_string(array(select coalesce(pg_partition_root(confrelid)::oid, confrelid)
-                             from pg_constraint where conrelid = c.oid and contype = 'f'), ' ')
+       array_to_string(array(select distinct coalesce(pg_partition_root(confrelid)::oid, confrelid)
+                             from pg_constraint where conrelid = c.oid and contype = 'f'
+                             order by 1), ' ')
 from pg_class c
 join pg_namespace n on n.oid = c.relnamespace
 where c.oid = $1
@@ -72,9 +72,9 @@ where c.oid = $1
 -- ALTER TYPE makes a column's default anew and always updates its row. The default is the better
 -- sign where there is one, as VACUUM FULL updates the row of a column that was added with one.
 -- name: columns
-select a.attnum, a.attname, a.atttypid, a.atttypmod, a.attnotnull,
+select a.attnum, a.attname, a.atttypid, a.atttypmod, a.attnotnull, a.xmin,
        coalesce('default ' || d.oid, a.xmin::text),
-       a.attgenerated <> '',
+       a.attgenerated <> '', a.attgenerated = 'v',
        a.attidentity <> '' or exists (select from pg_attribute
                                       where attrelid = any (array({{members}}))
                                         and attname = a.attname and atthasmissing),
@@ -100,26 +100,23 @@ order by a.attnum
 select i.indexrelid, x.relname, m.amname, i.indisunique, i.indisprimary,
        i.indkey[k], i.indoption[k] & 1 = 1, o.opcdefault,
        coalesce(' collate ' || nullif(i.indcollation[k], 0)::regcollation::text, ''),
-       operators.names[1], operators.names[3], operators.names[4], operators.names[5]
+       (select format('operator(%s.%s)', p.oprnamespace::regnamespace, p.oprname)
+        from pg_amop
+        join pg_operator p on p.oid = amopopr
+        where amopfamily = o.opcfamily and amoplefttype = o.opcintype
+          and amoprighttype = o.opcintype and amopstrategy = 3)
 from pg_index i
 join pg_class x on x.oid = i.indexrelid
 join pg_am m on m.oid = x.relam
 cross join generate_series(0, i.indnkeyatts - 1) k
 join pg_opclass o on o.oid = i.indclass[k]
-cross join lateral (
-    select array(select format('operator(%s.%s)', p.oprnamespace::regnamespace, p.oprname)
-                 from pg_amop
-                 join pg_operator p on p.oid = amopopr
-                 where amopfamily = o.opcfamily and amoplefttype = o.opcintype
-                   and amoprighttype = o.opcintype
-                 order by amopstrategy) offset 0) operators (names)
 where i.indrelid = $1 and i.indisvalid and i.indexprs is null and i.indpred is null
 order by i.indisprimary desc, i.indexrelid, k
 
 -- One row for each of our triggers on the table or a partition, and one for each that has none.
 -- name: triggers
-select m.oid, m.oid::regclass, m.relkind = 'r', g.tgname, g.tgenabled = 'A',
-       concat(g.oid, ':', g.xmin)
+select m.oid, m.oid::regclass, m.relkind, m.relfilenode, m.relpersistence = 'u',
+       g.tgname, g.tgenabled, concat(g.oid, ':', g.xmin)
 from pg_class c
 join pg_class m on m.oid = any (array({{members}}))
 left join pg_trigger g on g.tgrelid = m.oid and starts_with(g.tgname, 'rowcast_')

@@ -1,0 +1,227 @@
+#include "agent-source/postgres/audits.h"
+
+#include "agent-source/postgres/audits.sql.h"
+#include "agent-source/postgres/bookmark.h"
+#include "agent-source/postgres/install.h"
+#include "common/postgres/sql.h"
+#include "common/rows.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define STATEMENT_ID_BITS 48
+
+struct Audits {
+    Group *group;
+    const Surveyor *surveyor;
+    Arena arena;
+    const char *unread_sql;
+    const char *careful_sql;
+    Arena sent_arena;
+    Bookmark sent;     // the next cut follows this
+    bool acknowledged; // the hub has it
+    Buffer read;       // the bookmark of the cut in hand
+    Buffer peeked;     // a snapshot
+};
+
+Audits *audits_new(Group *group, const Surveyor *surveyor) {
+    Audits *audits = memory_new(sizeof *audits);
+    audits->group = group;
+    audits->surveyor = surveyor;
+    audits->unread_sql = sql_fill(&audits->arena, SQL_UNREAD, "group", group->name, NULL);
+    audits->careful_sql =
+        sql_fill(&audits->arena, SQL_READ_CAREFULLY, "unread", audits->unread_sql, NULL);
+    return audits;
+}
+
+void audits_free(Audits *audits) {
+    if (!audits)
+        return;
+    arena_free(&audits->arena);
+    arena_free(&audits->sent_arena);
+    buffer_free(&audits->read);
+    buffer_free(&audits->peeked);
+    free(audits);
+}
+
+static Error *judge(Audits *audits, const Bookmark *hub, uint64_t cleared, History *history) {
+    SCOPED_ARENA(arena);
+    SCOPED_RESULT(found);
+    const Witness *witness = &hub->witness;
+    TRY(pg_query(
+        audits->group->pg, sql_fill(&arena, SQL_FIND_WITNESS, "unread", audits->unread_sql, NULL),
+        PG_PARAMS(witness->after, hub->snapshot, arena_format(&arena, "%" PRId64, witness->latest)),
+        &found));
+    bool witnessed = cleared >= witness->serial || (pg_integer(found, 0, 0) == witness->count &&
+                                                    pg_integer(found, 0, 1) == witness->latest);
+    if (!witnessed)
+        *history = HISTORY_FOREIGN;
+    else if (cleared > hub->serial || pg_boolean(found, 0, 2))
+        *history = HISTORY_CLEARED;
+    else
+        *history = HISTORY_WHOLE;
+    return NULL;
+}
+
+Error *audits_resume(Audits *audits, Span bookmark, History *history) {
+    SCOPED_ARENA(arena);
+    SCOPED_RESULT(stream);
+    TRY(pg_query(audits->group->pg, SQL_READ_STREAM, PG_PARAMS(audits->group->name), &stream));
+    if (PQntuples(stream) == 0)
+        return error_new(ERROR_RETRY, "the group is missing from rowcast.source_streams");
+    Bookmark cleared = {0};
+    bool any_cleared = bookmark_read(&arena, span_of(PQgetvalue(stream, 0, 1)), &cleared);
+    int64_t own_history = pg_integer(stream, 0, 0);
+    Bookmark hub = {0};
+    arena_free(&audits->sent_arena);
+    if (bookmark.size == 0)
+        *history = any_cleared ? HISTORY_CLEARED : HISTORY_WHOLE;
+    else if (!bookmark_read(&audits->sent_arena, bookmark, &hub) || hub.history != own_history)
+        *history = HISTORY_FOREIGN;
+    else
+        TRY(judge(audits, &hub, cleared.serial, history));
+    audits->acknowledged = bookmark.size > 0 && *history == HISTORY_WHOLE;
+    audits->sent =
+        audits->acknowledged ? hub : bookmark_origin(own_history, MAX(hub.serial, cleared.serial));
+    return NULL;
+}
+
+Error *audits_start_over(Audits *audits) {
+    History history = HISTORY_WHOLE;
+    TRY(install_start_over(audits->group->pg, audits->group->name));
+    return audits_resume(audits, span_of(""), &history);
+}
+
+Error *audits_peek(Audits *audits, bool *active) {
+    SCOPED_RESULT(result);
+    TRY(pg_query(audits->group->pg, SQL_TAKE_SNAPSHOT, PG_NO_PARAMS, &result));
+    const char *snapshot = PQgetvalue(result, 0, 0);
+    *active = strcmp(snapshot, buffer_text(&audits->peeked)) != 0;
+    buffer_cut(&audits->peeked, 0);
+    buffer_add_text(&audits->peeked, snapshot);
+    return NULL;
+}
+
+// Adds one field of a row value's text as a field of row text, and returns what follows it.
+static const char *add_field(Buffer *out, const char *text) {
+    if (*text != '"') {
+        size_t size = strcspn(text, ",)");
+        if (size > 0)
+            field_encode(out, (Span){text, size});
+        else
+            buffer_add_text(out, "\\N");
+        return text + size;
+    }
+    for (text++;; text += 2) {
+        size_t size = strcspn(text, "\"\\");
+        field_encode(out, (Span){text, size});
+        text += size;
+        if (!text[0] || text[1] != text[0])
+            return text[0] ? text + 1 : text;
+        field_encode(out, (Span){text, 1});
+    }
+}
+
+// Turns (a,b)(c,d) into row text.
+static void add_keys(Buffer *out, const char *text) {
+    while (*text == '(') {
+        do {
+            text = add_field(out, text + 1);
+            buffer_add_char(out, *text == ',' ? '\t' : '\n');
+        } while (*text == ',');
+        text += *text == ')';
+    }
+}
+
+// Adds those of the old keys that no updated row has now.
+static void add_keys_left(Buffer *out, const char *old_keys, Span keys) {
+    SCOPED_KEYSET(kept);
+    SCOPED_BUFFER(old);
+    for (Span key; rows_next(&keys, &key);)
+        keyset_add(&kept, key);
+    add_keys(&old, old_keys);
+    Span rest = buffer_span(&old);
+    for (Span key; rows_next(&rest, &key);) {
+        if (keyset_find(&kept, key) == KEYSET_ABSENT)
+            buffer_add(out, key.data, key.size + 1);
+    }
+}
+
+typedef struct {
+    const Surveyor *surveyor;
+    AuditReader *reader;
+    void *context;
+    PGresult *snapshot; // it arrives before the first audit
+    Witness witness;
+} Reading;
+
+static Error *read_row(void *context, const PGresult *row) {
+    Reading *reading = context;
+    const Table *table = surveyor_find(reading->surveyor, (uint64_t)pg_integer(row, 0, 0));
+    int64_t origin[] = {pg_integer(row, 0, 1), pg_integer(row, 0, 2)};
+    Audit audit = {
+        .table = table ? &table->published : NULL,
+        .action = (AuditAction)PQgetvalue(row, 0, 3)[0],
+        .statement = XXH3_64bits(origin, sizeof origin) >> (64 - STATEMENT_ID_BITS),
+        .time = origin[1],
+        .age = MAX(pg_integer(reading->snapshot, 0, 1) - origin[1], 0),
+    };
+    reading->witness.count++;
+    reading->witness.latest = MAX(reading->witness.latest, audit.time);
+    SCOPED_BUFFER(keys);
+    add_keys(&keys, PQgetvalue(row, 0, 4));
+    audit.keys = buffer_span(&keys);
+    TRY(reading->reader(reading->context, &audit));
+    if (PQgetisnull(row, 0, 5))
+        return NULL;
+    SCOPED_BUFFER(left);
+    add_keys_left(&left, PQgetvalue(row, 0, 5), audit.keys);
+    audit.action = AUDIT_DELETE;
+    audit.keys = buffer_span(&left);
+    return reading->reader(reading->context, &audit);
+}
+
+Error *audits_read(Audits *audits, bool careful, AuditReader *reader, void *context) {
+    Pg *pg = audits->group->pg;
+    Bookmark next = audits->sent;
+    next.serial++;
+    Reading reading = {audits->surveyor, reader, context, NULL, {next.serial, next.snapshot, 0, 0}};
+    pg_queue(pg, SQL_TAKE_SNAPSHOT, PG_NO_PARAMS, &reading.snapshot);
+    pg_queue_rows(pg, careful ? audits->careful_sql : audits->unread_sql, PG_PARAMS(next.snapshot),
+                  read_row, &reading);
+    Error *error = pg_sync(pg);
+    if (!error) {
+        next.snapshot = PQgetvalue(reading.snapshot, 0, 0);
+        if (reading.witness.count > 0)
+            next.witness = reading.witness;
+        buffer_cut(&audits->read, 0);
+        bookmark_write(&next, &audits->read);
+    }
+    pg_result_free(&reading.snapshot);
+    return error;
+}
+
+void audits_bookmark(const Audits *audits, Buffer *bookmark) {
+    buffer_add_span(bookmark, buffer_span(&audits->read));
+}
+
+void audits_acknowledge(Audits *audits) {
+    arena_free(&audits->sent_arena);
+    audits->acknowledged =
+        bookmark_read(&audits->sent_arena, buffer_span(&audits->read), &audits->sent);
+}
+
+Error *audits_clear(Audits *audits, bool *more) {
+    *more = true;
+    if (!audits->acknowledged)
+        return NULL;
+    SCOPED_BUFFER(bookmark);
+    SCOPED_RESULT(result);
+    bookmark_write(&audits->sent, &bookmark);
+    TRY(pg_query(audits->group->pg, SQL_CLEAR_AUDITS,
+                 PG_PARAMS(audits->group->name, bookmark.data, audits->sent.snapshot), &result));
+    *more = pg_boolean(result, 0, 0);
+    return NULL;
+}

@@ -1,0 +1,35 @@
+-- Fills {{unread}}: the audits that the snapshot $1 did not see, with their times in microseconds.
+-- name: unread
+with audits as not materialized (
+    table rowcast."audit_{{group}}_0" union all
+    table rowcast."audit_{{group}}_1" union all
+    table rowcast."audit_{{group}}_2")
+select capture, xid, (extract(epoch from at) * 1000000)::bigint as time, action, keys, old_keys
+from (select * from audits where xid >= pg_snapshot_xmax($1)
+      union all
+      select * from audits where xid = any (array(select pg_snapshot_xip($1)))) a
+
+-- name: take_snapshot
+select pg_current_snapshot(), (extract(epoch from clock_timestamp()) * 1000000)::bigint
+
+-- A key without a UTF-8 form cannot be looked up. A scan finds its row.
+-- name: read_carefully
+select capture, xid, time, case when legible then action else 'S' end,
+       case when legible then keys end, case when legible then old_keys end
+from ({{unread}}) a,
+     lateral (select rowcast.legible(concat(keys, old_keys)) = concat(keys, old_keys)) l (legible)
+
+-- name: read_stream
+select history, cleared from rowcast.source_streams where name = $1
+
+-- Of the audits between the snapshots $1 and $2: how many are as old as $3, and the latest time of
+-- those. Then whether the server has given out, or will, transaction ids that $2 takes for past.
+-- name: find_witness
+select count(*) filter (where time <= $3), max(time) filter (where time <= $3),
+       count(*) filter (where time > $3) > 0
+           or pg_snapshot_xmax($2) > pg_snapshot_xmax(pg_current_snapshot())
+from ({{unread}}) a
+where pg_visible_in_snapshot(xid, $2)
+
+-- name: clear_audits
+select rowcast.clear_audits($1, $2, $3)

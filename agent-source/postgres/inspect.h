@@ -1,0 +1,9 @@
+// Holds a config against a database without changing it.
+// The functions do what `inspect` and `print_sql` in CaptureDriver say.
+#pragma once
+
+#include "common/buffer.h"
+#include "common/config.h"
+
+MUST_CHECK Error *inspect_config(const Config *config, Buffer *report);
+MUST_CHECK Error *inspect_print_sql(const Config *config, Buffer *sql);

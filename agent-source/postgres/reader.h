@@ -1,0 +1,19 @@
+// The transaction in which a cut is read. It locks a table only by reading it, and checks at the
+// end that each table it met is still as the survey found it. The functions do what those of the
+// same names in CaptureDriver say.
+#pragma once
+
+#include "agent-source/postgres/audits.h"
+
+typedef struct Reader Reader;
+
+// Both must outlive it.
+Reader *reader_new(Group *group, Audits *audits);
+void reader_free(Reader *reader);
+
+MUST_CHECK Error *reader_begin(Reader *reader, AuditReader *take, void *context);
+MUST_CHECK Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSink sink);
+MUST_CHECK Error *reader_scan(Reader *reader, Slice *slice, RowSink sink);
+MUST_CHECK Error *reader_estimate(Reader *reader, const Published *table, TableSize *size);
+MUST_CHECK Error *reader_finish(Reader *reader, Buffer *bookmark);
+void reader_abandon(Reader *reader);

@@ -1,0 +1,215 @@
+#include "agent-source/postgres/select.h"
+
+#include "agent-source/postgres/select.sql.h"
+#include "common/postgres/sql.h"
+#include "common/rows.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SCANS_PAGE_RANGES 140000
+
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    bool careful;
+} Select;
+
+static bool reports_flaws(const Plan *plan, bool careful) {
+    return careful || plan->key_nullable || !plan->key_unique;
+}
+
+static const char *filter_of(const Plan *plan) {
+    return plan->filter ? plan->filter : "true";
+}
+
+static const char *kept(const Select *select, const Buffer *text) {
+    return arena_text(select->arena, buffer_text(text));
+}
+
+// Fills the template's {{name}} and {{number}} for each column, with commas between the results.
+static const char *for_each(const Select *select, Columns columns, const char *template) {
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < columns.count; i++) {
+        buffer_separate(&list, ", ");
+        sql_add(&list, template, "name", columns.items[i]->name, "number",
+                arena_format(select->arena, "%zu", i), NULL);
+    }
+    return kept(select, &list);
+}
+
+static const char *base_type(const Select *select, const Column *column) {
+    return sql_qualified(select->arena, column->base->schema, column->base->name);
+}
+
+// The comparison that the index serves. `value` has the column's base type.
+static void add_match(const Select *select, const IndexPart *part, const char *value, Buffer *out) {
+    buffer_separate(out, " and ");
+    sql_add_name(out, part->column->name);
+    if (part->column->base != part->column->type)
+        buffer_format(out, "::%s", base_type(select, part->column));
+    buffer_format(out, " %s %s%s", part->equal, value, part->collate);
+}
+
+static const char *has_twin(const Select *select) {
+    const Plan *plan = select->plan;
+    SCOPED_BUFFER(same_key);
+    for (size_t i = 0; i < plan->path_length; i++) {
+        const Column *column = plan->path[i].column;
+        add_match(select, &plan->path[i],
+                  arena_format(select->arena, "\"rowcast row\".c%zu::%s",
+                               plan_key_place(plan, column), base_type(select, column)),
+                  &same_key);
+    }
+    return sql_fill(select->arena, plan->path ? SQL_HAS_TWIN_BY_INDEX : SQL_HAS_TWIN_BY_TEXT,
+                    "from", relation_from(select->arena, plan->relation), "table",
+                    plan->relation->name.table, "filter", filter_of(plan), "same_key",
+                    buffer_text(&same_key), "key", for_each(select, plan->key, "{{name|name}}"),
+                    "own_key", for_each(select, plan->key, "c{{number}}"), NULL);
+}
+
+static void add_flaw(const Select *select, Buffer *out) {
+    const Plan *plan = select->plan;
+    buffer_add_text(out, ", case");
+    if (select->careful)
+        buffer_add_text(out, " when flaw is not null then 'the source cannot read it: ' || flaw");
+    if (plan->key_nullable)
+        buffer_format(out, " when num_nulls(%s) > 0 then 'its key holds a NULL'",
+                      for_each(select, plan->key, "c{{number}}"));
+    if (!plan->key_unique)
+        buffer_format(out, " when %s then 'several rows have this key'", has_twin(select));
+    buffer_add_text(out, " end");
+}
+
+static void add_output(const Select *select, const char *name, bool audited, Buffer *out) {
+    const char *template = "{{name}}";
+    if (select->careful && audited)
+        template = "case when num_nulls({{name}}) = 0 then rowcast.legible(concat({{name}})) end";
+    else if (select->careful)
+        template = "case when flaw is null then {{name}} end";
+    buffer_separate(out, ", ");
+    sql_add(out, template, "name", name, NULL);
+}
+
+static const char *outputs(const Select *select) {
+    const Plan *plan = select->plan;
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < plan->columns.count; i++)
+        add_output(select, arena_format(select->arena, "c%zu", i), i < plan->key.count, &list);
+    if (plan->route)
+        add_output(select, "route", true, &list);
+    if (reports_flaws(plan, select->careful))
+        add_flaw(select, &list);
+    return kept(select, &list);
+}
+
+static const char *inputs(const Select *select) {
+    const Plan *plan = select->plan;
+    const char *table = plan->relation->name.table;
+    SCOPED_BUFFER(list);
+    buffer_add_text(&list, for_each(select, plan->columns, "{{name|name}} as c{{number}}"));
+    if (plan->route)
+        sql_add(&list, ", {{name|name}} as route", "name", plan->route->name, NULL);
+    if (select->careful) {
+        const char *probe =
+            sql_fill(select->arena, SQL_PROBE, "filter", filter_of(plan), "table", table, "columns",
+                     for_each(select, plan->columns, "{{name|name}}"), NULL);
+        sql_add(&list, ", rowcast.probe({{probe|literal}}, {{table|name}}.*) as flaw", "probe",
+                probe, "table", table, NULL);
+    }
+    return kept(select, &list);
+}
+
+static const char *select_rows(const Select *select, const char *keys, const char *from,
+                               const char *wanted) {
+    return sql_fill(select->arena, SQL_SELECT_ROWS, "outputs", outputs(select), "keys", keys,
+                    "inputs", inputs(select), "from", from, "table",
+                    select->plan->relation->name.table, "wanted", wanted, "filter",
+                    select->careful ? "true" : filter_of(select->plan), "kept",
+                    select->careful ? "flaw is distinct from ''" : "true", NULL);
+}
+
+static const char *parameters(const Select *select, size_t count) {
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < count; i++) {
+        buffer_separate(&list, ", ");
+        buffer_format(&list, "$%zu::text[]", i + 1);
+    }
+    return kept(select, &list);
+}
+
+static const char *select_by_index(const Select *select) {
+    const Plan *plan = select->plan;
+    SCOPED_BUFFER(names);
+    SCOPED_BUFFER(wanted);
+    for (size_t i = 0; i < plan->path_length; i++) {
+        const char *name = arena_format(select->arena, "k%zu", i);
+        const char *value =
+            sql_fill(select->arena,
+                     select->careful ? "(select rowcast.parsed(\"rowcast key\".{{name}}, "
+                                       "null::{{type}}))"
+                                     : "\"rowcast key\".{{name}}::{{type}}",
+                     "name", name, "type", base_type(select, plan->path[i].column), NULL);
+        buffer_separate(&names, ", ");
+        buffer_add_text(&names, name);
+        add_match(select, &plan->path[i], value, &wanted);
+    }
+    const char *keys = arena_format(select->arena, "unnest(%s) \"rowcast key\" (%s), lateral",
+                                    parameters(select, plan->path_length), buffer_text(&names));
+    return select_rows(select, keys, relation_from(select->arena, plan->relation),
+                       buffer_text(&wanted));
+}
+
+static const char *select_by_text(const Select *select) {
+    const Plan *plan = select->plan;
+    const char *wanted =
+        sql_fill(select->arena, SQL_WANTED_BY_TEXT, "texts",
+                 for_each(select, plan->key, "concat({{name|name}}) collate \"C\""), "parameters",
+                 parameters(select, plan->key.count), NULL);
+    return select_rows(select, "", relation_from(select->arena, plan->relation), wanted);
+}
+
+const char *select_keys(Table *table, bool careful, bool by_index) {
+    const char **sql = &table->lookups[careful][by_index];
+    SCOPED_ARENA(arena);
+    Select select = {&arena, &table->plan, careful};
+    if (!*sql)
+        *sql = arena_text(&table->arena,
+                          by_index ? select_by_index(&select) : select_by_text(&select));
+    return *sql;
+}
+
+const char *select_pages(Arena *arena, const Pg *pg, const Table *table, bool careful,
+                         const Member *member, uint64_t first, uint64_t end) {
+    Select select = {arena, &table->plan, careful};
+    bool ranges = PQserverVersion(pg_handle(pg)) >= SCANS_PAGE_RANGES;
+    const char *wanted = sql_fill(arena, ranges ? SQL_WANTED_PAGES : SQL_WANTED_PLACES, "first",
+                                  arena_format(arena, "%" PRIu64, first), "end",
+                                  arena_format(arena, "%" PRIu64, end), NULL);
+    const char *from = arena_format(arena, "only %s", member->sql_name);
+    return arena_format(arena, "copy (%s) to stdout", select_rows(&select, "", from, wanted));
+}
+
+static Span take_last_field(Span *line) {
+    const char *tab = memrchr(line->data, '\t', line->size);
+    size_t rest = (size_t)(tab - line->data);
+    Span field = {tab + 1, line->size - rest - 1};
+    line->size = rest;
+    return field;
+}
+
+Error *select_deliver(const Table *table, bool careful, Span line, RowSink sink) {
+    Row row = {.table = &table->published};
+    SCOPED_BUFFER(reason);
+    if (reports_flaws(&table->plan, careful)) {
+        Span flaw = take_last_field(&line);
+        if (!field_is_null(flaw)) {
+            field_decode(&reason, flaw);
+            row.unreadable = buffer_text(&reason);
+        }
+    }
+    if (table->plan.route)
+        row.route = take_last_field(&line);
+    row.text = line;
+    return sink.take(sink.context, &row);
+}

@@ -1,0 +1,16 @@
+// The statements that read a table's published rows, and the form of their results.
+#pragma once
+
+#include "agent-source/postgres/table.h"
+
+// A `careful` statement is slower, and reports a row that would fail it as unreadable.
+
+// With `by_index` it takes an array of values for each part of the plan's path. Otherwise it reads
+// the whole table, and takes an array for each key column, with an empty text for NULL.
+const char *select_keys(Table *table, bool careful, bool by_index);
+// A COPY of the rows in the member's pages from `first` to before `end`.
+const char *select_pages(Arena *arena, const Pg *pg, const Table *table, bool careful,
+                         const Member *member, uint64_t first, uint64_t end);
+
+// Hands one row of such a statement, as row text, to the sink.
+MUST_CHECK Error *select_deliver(const Table *table, bool careful, Span line, RowSink sink);
