@@ -1,0 +1,68 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+
+set(saved ${PROJECT_BINARY_DIR}/generated/proto/saved.pb-c)
+add_custom_command(
+  OUTPUT ${saved}.c ${saved}.h
+  COMMAND ${PROTOC_C} --proto_path=. --proto_path=${PROJECT_SOURCE_DIR}/proto
+          --c_out=${PROJECT_BINARY_DIR}/generated/proto saved.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/store
+  DEPENDS store/saved.proto)
+
+# The CLI shares this, to change access while no hub runs.
+add_library(hub_state STATIC
+  ${saved}.c
+  address.c
+  admin/admin.c
+  admin/agents.c
+  admin/audit.c
+  admin/jobs.c
+  admin/json.c
+  admin/parked.c
+  admin/selection.c
+  admin/status.c
+  admin/wait.c
+  folder.c
+  hub.c
+  model/agent.c
+  model/catalog.c
+  model/follower.c
+  model/grant.c
+  model/job.c
+  model/load.c
+  model/model.c
+  model/problems.c
+  model/stream.c
+  settings.c
+  store/sqlite/store.c
+  store/store.c)
+embed_sql(hub_state store/sqlite/store.sql)
+target_link_libraries(hub_state PUBLIC common PkgConfig::JANSSON PkgConfig::SQLITE)
+
+add_executable(rowcast-hub
+  exchange/delivery.c
+  exchange/intake.c
+  exchange/offers.c
+  exchange/pull.c
+  exchange/scans.c
+  exchange/sources.c
+  main.c
+  server/http.c
+  server/router.c
+  server/server.c
+  server/services.c
+  upkeep.c)
+target_link_libraries(rowcast-hub PRIVATE hub_state PkgConfig::MICROHTTPD)
+
+add_executable(rowcast-cli
+  cli/access.c
+  cli/arguments.c
+  cli/channel.c
+  cli/listings.c
+  cli/main.c
+  cli/output.c
+  cli/status.c
+  cli/waiting.c)
+set_target_properties(rowcast-cli PROPERTIES OUTPUT_NAME rowcast)
+target_link_libraries(rowcast-cli PRIVATE hub_state)

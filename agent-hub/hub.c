@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/fault.h"
+#include "common/random.h"
 
 #include <stdlib.h>
 
@@ -43,17 +44,19 @@ void hub_close(Hub *hub) {
     free(hub);
 }
 
-bool hub_has_changes(const Hub *hub) {
-    FOR_EACH (stream, hub->model.streams) {
-        if (stream->unsaved)
-            return true;
-    }
-    return store_has_writes(hub->store);
+bool hub_owns_barrier(const Hub *hub, uint64_t barrier) {
+    return barrier != 0 && barrier >> 32 == hub->barrier >> 32 && barrier <= hub->barrier;
+}
+
+uint64_t hub_raise_barrier(Hub *hub) {
+    if (hub->barrier == 0)
+        hub->barrier = random_id() >> 32 << 32;
+    return ++hub->barrier;
 }
 
 void hub_save_positions(Hub *hub) {
-    FOR_EACH (stream, hub->model.streams) {
-        FOR_EACH (follower, stream->followers) {
+    FOR_EACH(stream, hub->model.streams) {
+        FOR_EACH(follower, stream->followers) {
             if (follower->unsaved)
                 follower_save(follower, hub->store);
         }
@@ -62,7 +65,7 @@ void hub_save_positions(Hub *hub) {
 }
 
 Error *hub_commit(Hub *hub) {
-    FOR_EACH (stream, hub->model.streams) {
+    FOR_EACH(stream, hub->model.streams) {
         if (stream->unsaved)
             stream_save(stream, hub->store);
     }
@@ -82,9 +85,13 @@ Error *hub_commit(Hub *hub) {
     return NULL;
 }
 
-Error *hub_recover(Hub *hub, Error *failure) {
+void hub_note_failure(Hub *hub, Error *failure) {
     retry_failed(&hub->store_retry, failure);
     hub->failed_at = clock_steady();
+}
+
+Error *hub_recover(Hub *hub, Error *failure) {
+    hub_note_failure(hub, failure);
     hub->generation++;
     hub->edition++;
     Model older = hub->model;

@@ -20,6 +20,7 @@ typedef struct {
     // Of the newest `wait`, or 0. The upper half is random for each run of the hub.
     uint64_t barrier;
 
+    bool serving; // otherwise the CLI has opened the store for one change
     int64_t started_at;
     bool has_new_cut;  // in the open transaction
     int64_t saved_at;  // when the followers' positions last went to the store
@@ -31,11 +32,15 @@ typedef struct {
 MUST_CHECK Error *hub_open(const Settings *settings, int64_t patience, Hub **hub);
 void hub_close(Hub *hub);
 
-// Whether anything waits for the next commit.
-bool hub_has_changes(const Hub *hub);
+// Whether this run of the hub has given out the barrier.
+bool hub_owns_barrier(const Hub *hub, uint64_t barrier);
+uint64_t hub_raise_barrier(Hub *hub);
+
 // Puts the positions, which otherwise ride along now and then, into the next commit.
 void hub_save_positions(Hub *hub);
 // Makes all changes durable. If that fails, the model is ahead of the store until hub_recover().
 MUST_CHECK Error *hub_commit(Hub *hub);
+// Takes an error of the store over, for the log and for `status`.
+void hub_note_failure(Hub *hub, Error *failure);
 // Takes a commit's error over, and goes back to what the store has. Fails if it cannot be read.
 MUST_CHECK Error *hub_recover(Hub *hub, Error *failure);

@@ -30,7 +30,9 @@ static const Option OPTIONS[] = {
     {.name = "max_disk",
      .type = OPTION_SIZE,
      .fallback = "20GB",
-     .help = "The size of the store above which the oldest cuts go early, processed ones first."},
+     .minimum = (int64_t)(32 * MIB),
+     .help = "The size of the store above which the oldest cuts go early, processed ones first. "
+             "At least 32MB."},
 };
 
 const ConfigSchema HUB_SCHEMA = {"hub", OPTIONS, COUNT_OF(OPTIONS)};

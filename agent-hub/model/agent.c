@@ -38,6 +38,7 @@ Error *agent_load(const Saved__Agent *saved, Agent **agent) {
     *agent = agent_new(saved->id, saved->name, saved->target ? ROLE_TARGET : ROLE_SOURCE);
     memcpy((*agent)->key, saved->public_key.data, MIN(saved->public_key.len, KEY_SIZE));
     (*agent)->revoked = saved->revoked;
+    (*agent)->announced = saved->announced;
     (*agent)->grant = grant;
     return NULL;
 }
@@ -49,6 +50,7 @@ void agent_save(Agent *agent, Store *store) {
     saved.target = agent->role == ROLE_TARGET;
     saved.public_key = (ProtobufCBinaryData){KEY_SIZE, agent->key};
     saved.revoked = agent->revoked;
+    saved.announced = agent->announced;
     saved.grant = agent->grant ? agent->grant->written : NULL;
     store_put_record(store, (RecordKey){RECORD_AGENT, 0, agent->id}, &saved.base);
 }

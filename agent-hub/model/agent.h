@@ -12,7 +12,8 @@ typedef struct {
     Role role;
     uint8_t key[KEY_SIZE];
     bool revoked;
-    Grant *grant; // of a target
+    bool announced; // a source has named its groups
+    Grant *grant;   // of a target
 
     // Not stored.
     int64_t seen_at; // by the steady clock; 0 if not since the hub started

@@ -8,6 +8,7 @@
 typedef struct {
     uint64_t id;
     size_t index; // counts the catalog's tables in the order of their arrival
+    size_t rank;  // its place in Catalog.order
     Arena arena;
     Wire__Table *shape;
     uint64_t digest;

@@ -120,13 +120,15 @@ void follower_refresh(Follower *follower) {
         follower->claims[follower->claim_count++] = (Claim){0};
 
     uint64_t version = 0;
-    follower->granted = 0;
-    FOR_EACH (table, catalog->tables) {
+    follower->granted = follower->changed_in = 0;
+    FOR_EACH(table, catalog->tables) {
         refresh_claim(follower, table);
         const Claim *claim = follower_claim(follower, table);
         uint64_t offer[] = {table->digest, table->changed_in, claim->routes};
         version += claim->granted ? XXH3_64bits(offer, sizeof offer) : 0;
         follower->granted += claim->granted;
+        if (claim->granted)
+            follower->changed_in = MAX(follower->changed_in, table->changed_in);
     }
     version |= 1;
     if (version != follower->version)
@@ -172,11 +174,13 @@ static void log_progress(Follower *follower, uint64_t cut) {
 
 void follower_move(Follower *follower, const Wire__Position *position) {
     bool joins = !follower->placed || follower->lost;
-    if (joins)
+    if (joins) {
         follower->joined_at = position->number;
-    else if (position->number > follower->position.number)
+        follower_save_soon(follower);
+    } else if (position->number > follower->position.number) {
         log_progress(follower, position->number);
-    follower->unsaved |= joins || position->number != follower->position.number;
+    }
+    follower->unsaved |= position->number != follower->position.number;
     follower->lost = false;
     follower->clear_through = position->number;
     set_position(follower, position);
@@ -244,4 +248,15 @@ bool follower_is_settled(const Follower *follower) {
 bool follower_is_lost(const Follower *follower) {
     return follower->lost ||
            (follower->placed && follower->position.number < follower->stream->base.number);
+}
+
+bool follower_is_owed(const Follower *follower) {
+    return follower->granted > 0 && follower->placed && !follower_is_lost(follower);
+}
+
+bool follower_is_offered(const Follower *follower) {
+    const Stream *stream = follower->stream;
+    if (!stream->retired)
+        return follower->granted > 0;
+    return follower_is_owed(follower) && follower->position.number < stream->head.number;
 }

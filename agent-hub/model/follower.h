@@ -34,8 +34,9 @@ struct Follower {
     Stream *stream;
     Claim *claims; // by Table.index
     size_t claim_count;
-    size_t granted;   // tables
-    uint64_t version; // Catalog.version
+    size_t granted;      // tables
+    uint64_t version;    // Catalog.version
+    uint64_t changed_in; // Catalog.changed_in
 
     bool placed; // it has reported a position on the chain
     Wire__Position position;
@@ -45,6 +46,7 @@ struct Follower {
     bool urgent;  // it goes into the next one
 
     // The rest is not stored, and comes from the last pull.
+    uint64_t pulls; // counts them, so that an older one can be told from the last
     uint64_t takings_id;
     uint64_t catalog;
     bool settled;
@@ -95,3 +97,7 @@ void follower_save_soon(Follower *follower); // with the next commit
 bool follower_is_settled(const Follower *follower);
 // Whether the cuts that it needs next are gone.
 bool follower_is_lost(const Follower *follower);
+// Whether the cuts after its position are kept for it.
+bool follower_is_owed(const Follower *follower);
+// Whether the target is told of the stream. A retired one stays until the target has all of it.
+bool follower_is_offered(const Follower *follower);

@@ -56,6 +56,15 @@ void grant_free(Grant *grant) {
     free(grant);
 }
 
+bool grant_has_source(const Grant *grant, const char *source) {
+    for (size_t i = 0; i < grant->tables.count; i++) {
+        NamePart part = grant->tables.items[i].source;
+        if (!part.text || name_part_matches(part, source))
+            return true;
+    }
+    return false;
+}
+
 bool grant_has_table(const Grant *grant, TableName table) {
     for (size_t i = 0; i < grant->tables.count; i++) {
         if (pattern_matches(&grant->tables.items[i], table))

@@ -19,6 +19,8 @@ typedef struct {
 MUST_CHECK Error *grant_new(const Wire__Grant *written, Grant **grant);
 void grant_free(Grant *grant);
 
+// Whether it could match a table of that source.
+bool grant_has_source(const Grant *grant, const char *source);
 bool grant_has_table(const Grant *grant, TableName table);
 bool grant_has_any_route(const Grant *grant, const char *column);
 bool grant_has_all_routes(const Grant *grant, const char *column);

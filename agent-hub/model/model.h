@@ -34,5 +34,8 @@ void model_add_stream(Model *model, Stream *stream);
 // Frees the agent and all that was kept for it.
 void model_remove_agent(Model *model, Agent *agent, Store *store);
 
-// Whether the follower has a job that it has not taken yet.
-bool model_has_untaken_job(const Model *model, const Follower *follower);
+// Whether the source has named its groups, and sent a first cut for each.
+bool model_knows_source(const Model *model, const Agent *source);
+// The same for every source that is not revoked.
+bool model_knows_sources(const Model *model);
+bool model_has_open_task(const Model *model, const Follower *follower);

@@ -46,7 +46,6 @@ typedef struct {
     Problems problems;
     Answer answers[ANSWERS_KEPT]; // newest first
     size_t turn;                  // the follower that is served first by the next order
-    uint64_t ordered_for;         // the target that the last order served
 } Stream;
 
 Stream *stream_new(uint64_t id, Agent *source, const char *group);
@@ -54,6 +53,7 @@ void stream_free(Stream *stream);
 
 // The catalog must be loaded first.
 void stream_load(Stream *stream, const Saved__Stream *saved);
+// First drops the scans for which no follower waits.
 void stream_save(Stream *stream, Store *store);
 void stream_save_table(const Stream *stream, const Table *table, Store *store);
 
@@ -69,7 +69,5 @@ void stream_drop_upload(Stream *stream, Store *store);
 Scan *stream_find_scan(const Stream *stream, uint64_t id);
 // Takes over a slice's cursor and rows, for a scan that is added if it is new.
 void stream_advance_scan(Stream *stream, Table *table, const Wire__Scan *slice);
-// Drops the scans for which no follower waits.
-void stream_prune_scans(Stream *stream);
 
 Wire__Position *mark_position(Arena *arena, const Saved__Mark *mark);

@@ -1,0 +1,48 @@
+#include "agent-hub/admin/admin.h"
+
+#include "agent-hub/admin/commands.h"
+#include "agent-hub/admin/status.h"
+#include "common/clock.h"
+
+void admin_reply(Call *call, json_t *result, const Wire__Cursor *cursor) {
+    Wire__AdminReply *reply = wire_new(&call->arena, &wire__admin_reply__descriptor);
+    reply->json = json_finish(&call->arena, result);
+    reply->cursor = cursor ? wire_copy(&call->arena, &cursor->base) : NULL;
+    call->reply.body_case = WIRE__REPLY__BODY_ADMIN;
+    call->reply.admin = reply;
+}
+
+static Error *answer_status(Hub *hub, Call *call) {
+    admin_reply(call, status_of_hub(hub), NULL);
+    return NULL;
+}
+
+static const Service COMMANDS[] = {
+    [WIRE__ADMIN_REQUEST__COMMAND_ENROLL] = {.take = take_enroll},
+    [WIRE__ADMIN_REQUEST__COMMAND_GRANT] = {.take = take_grant},
+    [WIRE__ADMIN_REQUEST__COMMAND_REVOKE] = {.take = take_revoke},
+    [WIRE__ADMIN_REQUEST__COMMAND_REMOVE] = {.take = take_remove},
+    [WIRE__ADMIN_REQUEST__COMMAND_ACCEPT_REWIND] = {.take = take_accept_rewind},
+    [WIRE__ADMIN_REQUEST__COMMAND_STATUS] = {.answer = answer_status},
+    [WIRE__ADMIN_REQUEST__COMMAND_WAIT] = {.take = take_wait, .answer = answer_wait},
+    [WIRE__ADMIN_REQUEST__COMMAND_START_JOB] = {.take = take_start_job},
+    [WIRE__ADMIN_REQUEST__COMMAND_WATCH_JOB] = {.answer = answer_watch_job},
+    [WIRE__ADMIN_REQUEST__COMMAND_PARKED] = {.answer = answer_parked},
+    [WIRE__ADMIN_REQUEST__COMMAND_AUDIT] = {.take = take_audit, .answer = answer_audit},
+};
+
+static Error *take(Hub *hub, Call *call) {
+    const Wire__AdminRequest *request = call->request->admin;
+    size_t command = request->command_case;
+    if (command >= COUNT_OF(COMMANDS) || (!COMMANDS[command].take && !COMMANDS[command].answer))
+        return error_hint(error_new(ERROR_OPERATOR, "the hub does not know this command"),
+                          "run the same release of Rowcast at both ends");
+    call->hold_until = MIN(call->hold_until, clock_steady() + request->hold_ms * MILLISECOND);
+    return COMMANDS[command].take ? COMMANDS[command].take(hub, call) : NULL;
+}
+
+static Error *answer(Hub *hub, Call *call) {
+    return COMMANDS[call->request->admin->command_case].answer(hub, call);
+}
+
+const Service ADMIN_SERVICE = {.take = take, .answer = answer};

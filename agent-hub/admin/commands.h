@@ -1,0 +1,14 @@
+// The steps of the admin commands, as in a Service. docs/cli.md describes their results.
+#pragma once
+
+#include "agent-hub/admin/json.h"
+#include "agent-hub/call.h"
+
+// Takes the result over. A cursor makes the CLI ask again.
+void admin_reply(Call *call, json_t *result, const Wire__Cursor *cursor);
+
+MUST_CHECK CallStep take_enroll, take_grant, take_revoke, take_remove, take_accept_rewind;
+MUST_CHECK CallStep take_wait, answer_wait;
+MUST_CHECK CallStep take_start_job, answer_watch_job;
+MUST_CHECK CallStep answer_parked;
+MUST_CHECK CallStep take_audit, answer_audit;

@@ -1,0 +1,98 @@
+#include "agent-hub/admin/json.h"
+
+#include "common/clock.h"
+#include "common/names.h"
+#include "common/rows.h"
+
+#include <stdlib.h>
+
+#define LONGEST_CHARACTER 4
+
+// The size of the character at the start, or 0 if there is none.
+static size_t character_size(Span text) {
+    for (size_t size = 1; size <= MIN(text.size, LONGEST_CHARACTER); size++) {
+        json_t *character = json_stringn(text.data, size);
+        json_decref(character);
+        if (character)
+            return size;
+    }
+    return 0;
+}
+
+json_t *json_of_span(Span text) {
+    json_t *value = json_stringn(text.size ? text.data : "", text.size);
+    if (value)
+        return value;
+    SCOPED_BUFFER(mended);
+    for (size_t at = 0; at < text.size;) {
+        size_t size = character_size((Span){text.data + at, text.size - at});
+        buffer_add_span(&mended, size ? (Span){text.data + at, size} : span_of("\xEF\xBF\xBD"));
+        at += MAX(size, 1);
+    }
+    return json_stringn(mended.data, mended.size);
+}
+
+json_t *json_of_text(const char *text) {
+    return json_of_span(span_of(text));
+}
+
+json_t *json_of_texts(char *const *texts, size_t count) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_of_text(texts[i]));
+    return list;
+}
+
+json_t *json_of_time(int64_t wall) {
+    return wall ? json_string(clock_text(wall).text) : json_null();
+}
+
+json_t *json_of_table(const Wire__Table *shape) {
+    SCOPED_ARENA(arena);
+    return json_of_text(table_name_text(&arena, (TableName){NULL, shape->schema, shape->name}));
+}
+
+json_t *json_of_key(const Wire__Table *shape, Span key) {
+    json_t *object = json_object();
+    SCOPED_ARENA(arena);
+    size_t column = 0;
+    for (Span field; row_next_field(&key, &field) && column < WIRE_MAX_COLUMNS; column++) {
+        SCOPED_BUFFER(value);
+        field_decode(&value, field);
+        // The key may be of an older shape.
+        json_t *name =
+            json_of_text(column < shape->key_columns ? shape->columns[column]->name
+                                                     : arena_format(&arena, "%zu", column + 1));
+        json_object_set_new(object, json_string_value(name),
+                            field_is_null(field) ? json_null() : json_of_span(buffer_span(&value)));
+        json_decref(name);
+    }
+    return object;
+}
+
+static json_t *text_or_null(const char *text) {
+    return text[0] ? json_of_text(text) : json_null();
+}
+
+void json_add_problems(json_t *list, Wire__Problem *const *problems, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list,
+                              json_pack("{so so so}", "message", json_of_text(problems[i]->message),
+                                        "hint", text_or_null(problems[i]->hint), "table",
+                                        text_or_null(problems[i]->table)));
+}
+
+void json_add_error(json_t *list, Error *error) {
+    SCOPED_ARENA(arena);
+    Wire__Problem *problem = wire_problem(&arena, error, NULL);
+    json_add_problems(list, &problem, 1);
+    error_free(error);
+}
+
+char *json_finish(Arena *arena, json_t *value) {
+    char *dumped = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    char *text = arena_text(arena, dumped ? dumped : "null");
+    free(dumped);
+    json_decref(value);
+    return text;
+}

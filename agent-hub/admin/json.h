@@ -1,0 +1,23 @@
+// JSON values from texts that agents sent. Each function but the last returns a new reference.
+#pragma once
+
+#include "common/wire.h"
+
+#include <jansson.h>
+
+// Bytes that are not UTF-8 become U+FFFD.
+json_t *json_of_span(Span text);
+json_t *json_of_text(const char *text);
+json_t *json_of_texts(char *const *texts, size_t count);
+json_t *json_of_time(int64_t wall); // null for 0
+// The name without its source, as users write it.
+json_t *json_of_table(const Wire__Table *shape);
+// An object of the key columns' names and values.
+json_t *json_of_key(const Wire__Table *shape, Span key);
+
+void json_add_problems(json_t *list, Wire__Problem *const *problems, size_t count);
+// Frees the error.
+void json_add_error(json_t *list, Error *error);
+
+// Frees the value, and returns it as text.
+char *json_finish(Arena *arena, json_t *value);

@@ -1,0 +1,46 @@
+#include "agent-hub/admin/selection.h"
+
+Error *select_agent(const Model *model, const char *name, Agent **agent) {
+    *agent = model_agent_named(model, name);
+    if (*agent)
+        return NULL;
+    SCOPED_ARENA(arena);
+    TextList known = {0};
+    FOR_EACH(other, model->agents)
+    VECTOR_ADD(&arena, known, other->name);
+    Error *error = error_new(ERROR_USAGE, "no agent is enrolled as %s", name);
+    const char *nearest = names_nearest(name, known.items, known.count);
+    return nearest ? error_hint(error, "did you mean %s?", nearest)
+                   : error_hint(error, "`rowcast status` lists the agents");
+}
+
+Error *select_in_role(const Model *model, const char *name, Role role, Agent **agent) {
+    TRY(select_agent(model, name, agent));
+    if ((*agent)->role == role)
+        return NULL;
+    return error_new(ERROR_USAGE, "%s is a %s, not a %s", (*agent)->name, role_name((*agent)->role),
+                     role_name(role));
+}
+
+Error *select_target(const Model *model, const char *name, Agent **target) {
+    *target = NULL;
+    return name[0] ? select_in_role(model, name, ROLE_TARGET, target) : NULL;
+}
+
+Error *select_no_table(const Model *model, const Pattern *pattern, const char *among) {
+    SCOPED_ARENA(arena);
+    TextList known = {0};
+    FOR_EACH(stream, model->streams) {
+        FOR_EACH(table, stream->catalog.tables) {
+            TableName name = stream_table_name(stream, table);
+            if (table->shape->removed || pattern_matches(pattern, name))
+                continue;
+            name.source = pattern->source.text ? name.source : NULL;
+            name.schema = pattern->schema.text ? name.schema : NULL;
+            VECTOR_ADD(&arena, known, table_name_text(&arena, name));
+        }
+    }
+    Error *error = error_new(ERROR_USAGE, "%s matches no table %s", pattern->text, among);
+    const char *nearest = names_nearest(pattern->text, known.items, known.count);
+    return nearest ? error_hint(error, "did you mean %s?", nearest) : error;
+}

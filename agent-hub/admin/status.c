@@ -1,0 +1,273 @@
+#include "agent-hub/admin/status.h"
+
+#include "agent-hub/admin/selection.h"
+#include "common/clock.h"
+
+#define FORMAT_VERSION 1
+#define NUMBER(value) ((json_int_t)(value))
+
+json_t *status_of_grant(const Grant *grant) {
+    const Wire__Grant *written = grant->written;
+    return json_pack("{so so}", "tables", json_of_texts(written->tables, written->n_tables),
+                     "routes", json_of_texts(written->routes, written->n_routes));
+}
+
+static bool matches_a_table(const Model *model, const Pattern *pattern) {
+    FOR_EACH(stream, model->streams) {
+        FOR_EACH(table, stream->catalog.tables) {
+            if (pattern_matches(pattern, stream_table_name(stream, table)))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Notes which routes the table uses.
+static void check_routed(const Grant *grant, const Stream *stream, const Table *table, bool *used,
+                         json_t *problems) {
+    SCOPED_ARENA(arena);
+    const char *column = table->shape->route_column;
+    for (size_t i = 0; i < grant->routes.count; i++)
+        used[i] |= name_part_matches(grant->routes.items[i].column, column);
+    if (grant_has_any_route(grant, column))
+        return;
+    Error *error =
+        error_new(ERROR_OPERATOR, "the grant has no route for %s, and so none of its rows",
+                  table_name_text(&arena, stream_table_name(stream, table)));
+    json_add_error(problems,
+                   error_hint(error, "grant --route %s=VALUE, or '%s=*' for all", column, column));
+}
+
+void status_check_grant(const Model *model, const Agent *target, json_t *problems) {
+    if (model->streams.count == 0 || !model_knows_sources(model))
+        return;
+    const Grant *grant = target->grant;
+    for (size_t i = 0; i < grant->tables.count; i++) {
+        const Pattern *pattern = &grant->tables.items[i];
+        if (!matches_a_table(model, pattern))
+            json_add_error(problems, error_context(select_no_table(model, pattern, "of any source"),
+                                                   "in the grant"));
+    }
+    SCOPED_ARENA(arena);
+    bool *used = ARENA_NEW(&arena, bool, grant->routes.count);
+    FOR_EACH(stream, model->streams) {
+        const Follower *follower = stream_follower(stream, target->id);
+        FOR_EACH(table, stream->catalog.order) {
+            if (table->shape->route_column[0] && !table->shape->removed && !stream->retired &&
+                follower_claim(follower, table)->granted)
+                check_routed(grant, stream, table, used, problems);
+        }
+    }
+    for (size_t i = 0; i < grant->routes.count; i++) {
+        if (used[i])
+            continue;
+        Error *error = error_new(ERROR_OPERATOR,
+                                 "the route %s limits nothing: no granted table is routed by it",
+                                 grant->written->routes[i]);
+        json_add_error(problems, error_hint(error, "set route_by at the source"));
+    }
+}
+
+static json_t *list_problems(const Problems *problems) {
+    json_t *list = json_array();
+    json_add_problems(list, problems->items, problems->count);
+    return list;
+}
+
+static const char *agent_state(const Agent *agent) {
+    if (agent->revoked)
+        return "revoked";
+    return agent_is_live(agent) ? "online" : "offline";
+}
+
+static const char *stream_state(const Stream *stream) {
+    if (stream->retired)
+        return "retired";
+    if (!agent_is_live(stream->source))
+        return agent_state(stream->source);
+    if (stream->stalled)
+        return "stalled";
+    return stream->head.number == 0 ? "starting" : "running";
+}
+
+static json_t *status_of_stream(const Stream *stream) {
+    size_t tables = 0;
+    FOR_EACH(table, stream->catalog.tables)
+    tables += !table->shape->removed;
+    return json_pack("{so ss sI sI so sI sI so}", "group", json_of_text(stream->group), "state",
+                     stream_state(stream), "tables", NUMBER(tables), "head",
+                     NUMBER(stream->head.number), "last_cut_at", json_of_time(stream->last_cut_at),
+                     "kept_cuts", NUMBER(stream->head.number - stream->base.number), "kept_bytes",
+                     NUMBER(stream->head.bytes - stream->base.bytes), "problems",
+                     list_problems(&stream->problems));
+}
+
+// A target that tries again pulls as usual, and still reports why the last try failed.
+static bool is_stalled(const Follower *follower) {
+    for (size_t i = 0; i < follower->problems.count; i++) {
+        if (!follower->problems.items[i]->table[0])
+            return true;
+    }
+    return follower->stalled;
+}
+
+static const char *follower_state(const Follower *follower) {
+    if (follower_is_lost(follower))
+        return "needs shake";
+    if (!agent_is_live(follower->target))
+        return agent_state(follower->target);
+    if (is_stalled(follower))
+        return "stalled";
+    if (follower->pending > 0)
+        return "loading";
+    return follower_is_settled(follower) ? "following" : "starting";
+}
+
+// The tables that the follower loads or is about to, within the task if there is one.
+static json_t *list_loading(const Follower *follower, const Saved__Task *task) {
+    json_t *list = json_array();
+    FOR_EACH(table, follower->stream->catalog.order) {
+        const Claim *claim = follower_claim(follower, table);
+        if (!claim_is_pending(claim) || (task && !task_covers(task, table)))
+            continue;
+        const Scan *scan = stream_find_scan(follower->stream, claim->scan);
+        const char *idle = claim->ended_in ? "applying" : "queued";
+        json_array_append_new(list, json_pack("{so ss so so}", "table", json_of_table(table->shape),
+                                              "state", scan ? "scanning" : idle, "rows",
+                                              scan ? json_integer(NUMBER(scan->rows)) : json_null(),
+                                              "estimated_rows",
+                                              scan && scan->estimated_rows
+                                                  ? json_integer(NUMBER(scan->estimated_rows))
+                                                  : json_null()));
+    }
+    return list;
+}
+
+static Error *add_backlog(Hub *hub, const Follower *follower, json_t *status) {
+    const Stream *stream = follower->stream;
+    uint64_t done = MAX(follower->position.number, follower->clear_through);
+    Saved__Mark mark = SAVED__MARK__INIT;
+    TRY(stream_read_mark(stream, hub->store, done, &mark));
+    SCOPED_ARENA(arena);
+    Saved__Cut *next = NULL;
+    if (done < stream->head.number)
+        TRY(store_read_cut(hub->store, stream->id, done + 1, &arena, &next));
+    int64_t lag_ms = next ? MAX(clock_wall() - next->changed_at, 0) / MILLISECOND : 0;
+    json_object_set_new(status, "lag_seconds", json_real((double)lag_ms / 1000));
+    json_object_set_new(status, "backlog",
+                        json_pack("{sI sI sI}", "cuts", NUMBER(stream->head.number - done), "rows",
+                                  NUMBER(stream->head.rows - mark.rows), "bytes",
+                                  NUMBER(stream->head.bytes - mark.bytes)));
+    return NULL;
+}
+
+static json_t *status_of_follower(Hub *hub, const Follower *follower) {
+    const Stream *stream = follower->stream;
+    json_t *problems = list_problems(&follower->problems);
+    json_t *status =
+        json_pack("{ss so ss so sn sn sI so so}", "source", stream->source->name, "group",
+                  json_of_text(stream->group), "state", follower_state(follower), "position",
+                  follower->placed ? json_integer(NUMBER(follower->position.number)) : json_null(),
+                  "lag_seconds", "backlog", "parked", NUMBER(follower->parked), "loading",
+                  list_loading(follower, NULL), "problems", problems);
+    Error *error = follower_is_owed(follower) ? add_backlog(hub, follower, status) : NULL;
+    if (error)
+        json_add_error(problems, error);
+    return status;
+}
+
+static json_t *status_of_agent(Hub *hub, const Agent *agent) {
+    json_t *streams = json_array();
+    json_t *problems = list_problems(&agent->problems);
+    json_t *status = json_pack("{ss ss so so}", "name", agent->name, "state", agent_state(agent),
+                               "problems", problems, "streams", streams);
+    FOR_EACH(stream, hub->model.streams) {
+        const Follower *follower = stream_follower(stream, agent->id);
+        if (stream->source == agent)
+            json_array_append_new(streams, status_of_stream(stream));
+        else if (follower && follower_is_offered(follower))
+            json_array_append_new(streams, status_of_follower(hub, follower));
+    }
+    if (agent->grant) {
+        json_object_set_new(status, "grant", status_of_grant(agent->grant));
+        status_check_grant(&hub->model, agent, problems);
+    }
+    return status;
+}
+
+static json_t *status_of_task(const Model *model, const Saved__Task *task) {
+    static const char *const states[] = {"waiting", "running", "done", "failed"};
+    const Follower *follower = model_follower(model, (FollowerKey){task->stream, task->target});
+    json_t *problems = json_array();
+    json_add_problems(problems, task->problems, task->n_problems);
+    bool open = follower && task_is_open(task);
+    if (open && !agent_is_live(follower->target))
+        json_add_error(problems, error_new(ERROR_RETRY, "the target is offline"));
+    else if (open && is_stalled(follower))
+        json_add_problems(problems, follower->problems.items, follower->problems.count);
+    else if (open && follower->pending > 0 &&
+             strcmp(stream_state(follower->stream), "running") != 0)
+        json_add_error(problems,
+                       error_new(ERROR_RETRY, "the source is %s", stream_state(follower->stream)));
+    return json_pack("{ss? ss? so ss sI so so}", "target", follower ? follower->target->name : NULL,
+                     "source", follower ? follower->stream->source->name : NULL, "group",
+                     follower ? json_of_text(follower->stream->group) : json_null(), "state",
+                     states[task->state], "parked", NUMBER(follower ? follower->parked : 0),
+                     "loading", open ? list_loading(follower, task) : json_array(), "problems",
+                     problems);
+}
+
+json_t *status_of_job(const Model *model, const Job *job) {
+    const Saved__Job *saved = job->saved;
+    const char *state = saved->ended_at ? "done" : "running";
+    json_t *tasks = json_array();
+    for (size_t i = 0; i < saved->n_tasks; i++) {
+        json_array_append_new(tasks, status_of_task(model, saved->tasks[i]));
+        if (saved->ended_at && saved->tasks[i]->state == SAVED__TASK__STATE__FAILED)
+            state = "failed";
+    }
+    return json_pack("{sI ss ss so so so}", "id", NUMBER(saved->id), "kind",
+                     saved->kind == WIRE__JOB__KIND__SHAKE ? "shake" : "retry", "state", state,
+                     "started_at", json_of_time(saved->started_at), "ended_at",
+                     json_of_time(saved->ended_at), "tasks", tasks);
+}
+
+// For an agent or one of its streams. What an operator has shut down is no trouble.
+static bool is_healthy(const json_t *status) {
+    const char *state = json_string_value(json_object_get(status, "state"));
+    if (strcmp(state, "revoked") == 0 || strcmp(state, "retired") == 0)
+        return true;
+    bool healthy = strcmp(state, "offline") != 0 && strcmp(state, "stalled") != 0 &&
+                   strcmp(state, "needs shake") != 0 &&
+                   json_array_size(json_object_get(status, "problems")) == 0 &&
+                   json_integer_value(json_object_get(status, "parked")) == 0;
+    const json_t *streams = json_object_get(status, "streams");
+    for (size_t i = 0; i < json_array_size(streams); i++)
+        healthy = healthy && is_healthy(json_array_get(streams, i));
+    return healthy;
+}
+
+json_t *status_of_hub(Hub *hub) {
+    json_t *problems = json_array();
+    StoreSize size = {0};
+    Error *error = hub->store_retry.error ? error_copy(hub->store_retry.error) : NULL;
+    error = error_first(error, store_measure(hub->store, &size));
+    bool healthy = !error;
+    if (error)
+        json_add_error(problems, error);
+    json_t *sources = json_array();
+    json_t *targets = json_array();
+    FOR_EACH(agent, hub->model.agents) {
+        json_t *status = status_of_agent(hub, agent);
+        healthy = healthy && is_healthy(status);
+        json_array_append_new(agent->role == ROLE_SOURCE ? sources : targets, status);
+    }
+    json_t *jobs = json_array();
+    FOR_EACH(job, hub->model.jobs)
+    json_array_append_new(jobs, status_of_job(&hub->model, job));
+    json_t *own = json_pack("{ss so sI sI so}", "release", ROWCAST_VERSION, "started_at",
+                            json_of_time(hub->started_at), "store_bytes", NUMBER(size.used),
+                            "max_disk", NUMBER(hub->settings.max_disk), "problems", problems);
+    return json_pack("{si sb so so so so}", "version", FORMAT_VERSION, "healthy", healthy, "hub",
+                     own, "sources", sources, "targets", targets, "jobs", jobs);
+}

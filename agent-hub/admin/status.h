@@ -1,0 +1,11 @@
+// The hub's state as JSON. docs/hub.md describes it.
+#pragma once
+
+#include "agent-hub/admin/json.h"
+#include "agent-hub/hub.h"
+
+json_t *status_of_hub(Hub *hub);
+json_t *status_of_grant(const Grant *grant);
+json_t *status_of_job(const Model *model, const Job *job);
+// Adds the parts of a target's grant that give it nothing, once the sources' tables are known.
+void status_check_grant(const Model *model, const Agent *target, json_t *problems);

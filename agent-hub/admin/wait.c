@@ -1,0 +1,143 @@
+// `rowcast wait`. The hub raises a barrier, each source answers it once the hub has all that it
+// had committed, and each target must then pass the cut that was the head at that answer.
+#include "agent-hub/admin/commands.h"
+#include "agent-hub/admin/selection.h"
+
+typedef struct {
+    const Model *model;
+    uint64_t barrier;
+    const Agent *only; // the one target to wait for, or NULL
+    bool done;
+    json_t *reasons; // NULL while nobody will read them
+} Waiting;
+
+static void PRINTF_LIKE(3, 4)
+    wait_for(Waiting *waiting, const Problems *problems, const char *format, ...) {
+    waiting->done = false;
+    if (!waiting->reasons)
+        return;
+    SCOPED_BUFFER(text);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    json_t *list = json_array();
+    json_add_problems(list, problems->items, problems->count);
+    json_array_append_new(waiting->reasons, json_pack("{so so}", "reason", json_of_text(text.data),
+                                                      "problems", list));
+}
+
+static bool is_watched(const Waiting *waiting, const Agent *agent) {
+    return agent->role == ROLE_TARGET && !agent->revoked &&
+           (!waiting->only || agent == waiting->only);
+}
+
+static bool matters(const Waiting *waiting, const Agent *source) {
+    return !waiting->only || grant_has_source(waiting->only->grant, source->name);
+}
+
+// The cut that the targets must reach. Returns false while the source has not answered.
+static bool find_goal(const Stream *stream, uint64_t barrier, uint64_t *goal) {
+    *goal = stream->head.number;
+    for (size_t i = 0; i < ANSWERS_KEPT && stream->answers[i].barrier >= barrier; i++)
+        *goal = stream->answers[i].head;
+    return !stream_is_active(stream) || stream->answers[0].barrier >= barrier;
+}
+
+// Why the follower is not done, or NULL.
+static const char *hindrance(const Waiting *waiting, const Follower *follower, uint64_t goal) {
+    if (!agent_is_live(follower->target))
+        return "is offline";
+    if (follower->stalled)
+        return "is stalled";
+    if (follower->pending > 0 && stream_is_active(follower->stream))
+        return "is loading tables";
+    if (follower->failed > 0)
+        return "has tables that it cannot write";
+    if (follower->position.number < goal)
+        return "has cuts to process";
+    if (!follower_is_settled(follower) || follower->barrier < waiting->barrier)
+        return "has not reported yet";
+    return model_has_open_task(waiting->model, follower) ? "has a job to finish" : NULL;
+}
+
+static void review_stream(Waiting *waiting, const Stream *stream) {
+    const Agent *source = stream->source;
+    uint64_t goal = 0;
+    if (!find_goal(stream, waiting->barrier, &goal)) {
+        const char *state = stream->stalled ? "is stalled" : "has not sent all its changes yet";
+        wait_for(waiting, stream->problems.count ? &stream->problems : &source->problems,
+                 "the source %s/%s %s", source->name, stream->group,
+                 agent_is_live(source) ? state : "is offline");
+    }
+    FOR_EACH(follower, stream->followers) {
+        if (!is_watched(waiting, follower->target) || !follower_is_offered(follower))
+            continue;
+        const char *reason = hindrance(waiting, follower, goal);
+        if (reason)
+            wait_for(waiting,
+                     follower->problems.count ? &follower->problems : &follower->target->problems,
+                     "the target %s, in %s/%s, %s", follower->target->name, source->name,
+                     stream->group, reason);
+    }
+}
+
+static void review(Waiting *waiting) {
+    waiting->done = true;
+    FOR_EACH(agent, waiting->model->agents) {
+        if (agent->role == ROLE_SOURCE && !agent->revoked && !agent->announced &&
+            matters(waiting, agent))
+            wait_for(waiting, &agent->problems, "the source %s has never connected", agent->name);
+    }
+    FOR_EACH(stream, waiting->model->streams) {
+        if (matters(waiting, stream->source))
+            review_stream(waiting, stream);
+    }
+}
+
+// What `wait` does not wait for, although the targets differ from the sources by it.
+static json_t *result_of(const Waiting *waiting) {
+    uint64_t parked = 0;
+    json_t *problems = json_array();
+    FOR_EACH(stream, waiting->model->streams) {
+        if (waiting->done && matters(waiting, stream->source))
+            json_add_problems(problems, stream->problems.items, stream->problems.count);
+        FOR_EACH(follower, stream->followers) {
+            if (is_watched(waiting, follower->target) && follower_is_offered(follower))
+                parked += follower->parked;
+        }
+    }
+    return json_pack("{sb so sI so}", "done", waiting->done, "waiting_for", waiting->reasons,
+                     "parked", (json_int_t)parked, "problems", problems);
+}
+
+static Error *find_target(const Hub *hub, const Call *call, Agent **target) {
+    TRY(select_target(&hub->model, call->request->admin->wait->name, target));
+    if (*target && (*target)->revoked)
+        return error_new(ERROR_OPERATOR, "the target %s is revoked", (*target)->name);
+    return NULL;
+}
+
+Error *take_wait(Hub *hub, Call *call) {
+    Agent *target = NULL;
+    TRY(find_target(hub, call, &target));
+    const Wire__Cursor *cursor = call->request->admin->cursor;
+    call->ticket =
+        cursor && hub_owns_barrier(hub, cursor->barrier) ? cursor->barrier : hub_raise_barrier(hub);
+    return NULL;
+}
+
+Error *answer_wait(Hub *hub, Call *call) {
+    Agent *target = NULL;
+    TRY(find_target(hub, call, &target));
+    Waiting waiting = {&hub->model, call->ticket, target, false, NULL};
+    review(&waiting);
+    if (!waiting.done && !call->overdue)
+        return NULL;
+    waiting.reasons = json_array();
+    review(&waiting);
+    Wire__Cursor cursor = WIRE__CURSOR__INIT;
+    cursor.barrier = waiting.barrier;
+    admin_reply(call, result_of(&waiting), waiting.done ? NULL : &cursor);
+    return NULL;
+}

@@ -1,0 +1,95 @@
+#include "agent-hub/cli/output.h"
+
+#include "common/buffer.h"
+
+#define WIDEST_COLUMN 60 // a longer cell pushes only its own row
+
+const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+long long number_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+// main() checks the stream for errors at the end.
+void print_json(const json_t *value) {
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    putchar('\n');
+}
+
+void print_line(FILE *to, const char *format, ...) {
+    SCOPED_BUFFER(text);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    SCOPED_BUFFER(line);
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+        if (c < ' ' || c == 0x7f)
+            buffer_format(&line, "\\x%02x", c);
+        else
+            buffer_add_char(&line, (char)c);
+    }
+    (void)fprintf(to, "%s\n", buffer_text(&line));
+}
+
+void print_problems(FILE *to, const char *prefix, const json_t *object) {
+    FOR_EACH_AT(problem, object, "problems") {
+        print_line(to, "%s%s", prefix, text_at(problem, "message"));
+        if (text_at(problem, "hint")[0])
+            print_line(to, "    hint: %s", text_at(problem, "hint"));
+    }
+}
+
+const char *loading_text(Arena *arena, const json_t *object) {
+    size_t count = json_array_size(json_object_get(object, "loading"));
+    if (count == 0)
+        return "";
+    SCOPED_BUFFER(text);
+    buffer_format(&text, "%zu table%s to go", count, count == 1 ? "" : "s");
+    FOR_EACH_AT(table, object, "loading") {
+        if (!json_is_integer(json_object_get(table, "rows")))
+            continue;
+        buffer_format(&text, "; %s at row %lld", text_at(table, "table"), number_at(table, "rows"));
+        if (number_at(table, "estimated_rows") > 0)
+            buffer_format(&text, " of about %lld", number_at(table, "estimated_rows"));
+    }
+    return arena_text(arena, text.data);
+}
+
+static size_t width_of(const char *text) {
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xC0) != 0x80;
+    return width;
+}
+
+void grid_add(Grid *grid, const char *const *cells, size_t count) {
+    grid->columns = count;
+    for (size_t i = 0; i < count; i++) {
+        const char *cell = arena_text(&grid->arena, cells[i][0] ? cells[i] : "-");
+        grid->widths[i] = MAX(grid->widths[i], MIN(width_of(cell), WIDEST_COLUMN));
+        VECTOR_ADD(&grid->arena, grid->cells, cell);
+    }
+}
+
+void grid_flush(Grid *grid) {
+    SCOPED_BUFFER(line);
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        const char *cell = grid->cells.items[i];
+        size_t column = i % grid->columns;
+        buffer_add_text(&line, cell);
+        if (column + 1 < grid->columns) {
+            size_t padding = grid->widths[column] - MIN(width_of(cell), grid->widths[column]);
+            buffer_format(&line, "%*s", (int)padding + 2, "");
+        } else {
+            print_line(stdout, "%s", line.data);
+            buffer_cut(&line, 0);
+        }
+    }
+    arena_free(&grid->arena);
+    grid->cells = (TextList){0};
+}

@@ -1,0 +1,46 @@
+// Prints the hub's answers, as JSON or for people.
+#pragma once
+
+#include "common/names.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+#define MOST_COLUMNS 10
+
+// Members of an object. What is missing or null gives an empty text, 0 or nothing to visit.
+const char *text_at(const json_t *object, const char *key);
+long long number_at(const json_t *object, const char *key);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare.
+#define FOR_EACH_AT(item, object, key)                                                             \
+    for (size_t item##_at = 0; item##_at < json_array_size(json_object_get(object, key));          \
+         item##_at++)                                                                              \
+        for (const json_t *item = json_array_get(json_object_get(object, key), item##_at); item;   \
+             item = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
+
+void print_json(const json_t *value);
+// A line, with control characters escaped: rows and errors must not steer the terminal.
+void print_line(FILE *to, const char *format, ...) PRINTF_LIKE(2, 3);
+// Each of the object's `problems` with its hint, after `prefix`.
+void print_problems(FILE *to, const char *prefix, const json_t *object);
+
+// What a stream or task is loading, in a few words, or an empty text.
+const char *loading_text(Arena *arena, const json_t *object);
+
+// Aligned columns. Zeroed, it is empty.
+typedef struct {
+    Arena arena;
+    TextList cells;
+    size_t columns;
+    size_t widths[MOST_COLUMNS];
+} Grid;
+
+#define GRID_ADD(grid, ...)                                                                        \
+    grid_add(grid, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+
+// Copies a row. An empty cell shows as a dash.
+void grid_add(Grid *grid, const char *const *cells, size_t count);
+// Prints and frees the rows. Later rows are at least as wide.
+void grid_flush(Grid *grid);

@@ -1,0 +1,132 @@
+// status.
+#include "agent-hub/cli/channel.h"
+#include "agent-hub/cli/command.h"
+#include "agent-hub/cli/output.h"
+
+// Empty for null.
+static const char *number_text(Arena *arena, const json_t *object, const char *key) {
+    bool known = json_is_integer(json_object_get(object, key));
+    return known ? arena_format(arena, "%lld", number_at(object, key)) : "";
+}
+
+static const char *size_text(Arena *arena, long long bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    double size = (double)bytes;
+    for (; size >= KIB && unit + 1 < COUNT_OF(units); unit++)
+        size /= KIB;
+    return arena_format(arena, "%.*f %s", unit > 0, size, units[unit]);
+}
+
+static const char *stream_name(Arena *arena, const json_t *stream) {
+    return arena_format(arena, "%s/%s", text_at(stream, "source"), text_at(stream, "group"));
+}
+
+static bool has_streams(const json_t *agent) {
+    return json_array_size(json_object_get(agent, "streams")) > 0;
+}
+
+static void print_sources(const json_t *status) {
+    SCOPED_ARENA(arena);
+    Grid grid = {0};
+    GRID_ADD(&grid, "SOURCE", "GROUP", "STATE", "TABLES", "HEAD", "KEPT", "LAST CUT");
+    FOR_EACH_AT(source, status, "sources") {
+        const char *name = text_at(source, "name");
+        if (!has_streams(source))
+            GRID_ADD(&grid, name, "", text_at(source, "state"), "", "", "", "");
+        FOR_EACH_AT(stream, source, "streams") {
+            GRID_ADD(&grid, name, text_at(stream, "group"), text_at(stream, "state"),
+                     number_text(&arena, stream, "tables"), number_text(&arena, stream, "head"),
+                     size_text(&arena, number_at(stream, "kept_bytes")),
+                     text_at(stream, "last_cut_at"));
+        }
+    }
+    putchar('\n');
+    grid_flush(&grid);
+}
+
+static void add_follower(Grid *grid, const char *target, const json_t *stream) {
+    SCOPED_ARENA(arena);
+    const json_t *lag = json_object_get(stream, "lag_seconds");
+    GRID_ADD(grid, target, stream_name(&arena, stream), text_at(stream, "state"),
+             number_text(&arena, stream, "position"),
+             json_is_number(lag) ? arena_format(&arena, "%.3f s", json_number_value(lag)) : "",
+             number_text(&arena, json_object_get(stream, "backlog"), "rows"),
+             number_text(&arena, stream, "parked"), loading_text(&arena, stream));
+}
+
+static void print_targets(const json_t *status) {
+    Grid grid = {0};
+    GRID_ADD(&grid, "TARGET", "STREAM", "STATE", "POSITION", "LAG", "BACKLOG ROWS", "PARKED",
+             "LOADING");
+    FOR_EACH_AT(target, status, "targets") {
+        const char *name = text_at(target, "name");
+        if (!has_streams(target))
+            GRID_ADD(&grid, name, "", text_at(target, "state"), "", "", "", "", "");
+        FOR_EACH_AT(stream, target, "streams")
+        add_follower(&grid, name, stream);
+    }
+    putchar('\n');
+    grid_flush(&grid);
+}
+
+static void print_jobs(const json_t *status) {
+    SCOPED_ARENA(arena);
+    Grid grid = {0};
+    FOR_EACH_AT(job, status, "jobs") {
+        if (job_at == 0) {
+            putchar('\n');
+            GRID_ADD(&grid, "JOB", "KIND", "STATE", "STARTED", "ENDED");
+        }
+        GRID_ADD(&grid, number_text(&arena, job, "id"), text_at(job, "kind"), text_at(job, "state"),
+                 text_at(job, "started_at"), text_at(job, "ended_at"));
+    }
+    grid_flush(&grid);
+}
+
+static void print_problems_of(const json_t *object, const char *name, bool *any) {
+    SCOPED_ARENA(arena);
+    if (!*any && json_array_size(json_object_get(object, "problems")) > 0) {
+        puts("\nPROBLEMS");
+        *any = true;
+    }
+    print_problems(stdout, arena_format(&arena, "%s: ", name), object);
+}
+
+static void print_agents_problems(const json_t *status, const char *role, bool *any) {
+    FOR_EACH_AT(agent, status, role) {
+        print_problems_of(agent, text_at(agent, "name"), any);
+        FOR_EACH_AT(stream, agent, "streams")
+        print_problems_of(stream, text_at(agent, "name"), any);
+    }
+}
+
+static void print_status(const json_t *status) {
+    SCOPED_ARENA(arena);
+    const json_t *hub = json_object_get(status, "hub");
+    print_line(stdout, "%s; the hub keeps %s of at most %s",
+               json_is_true(json_object_get(status, "healthy")) ? "healthy" : "needs attention",
+               size_text(&arena, number_at(hub, "store_bytes")),
+               size_text(&arena, number_at(hub, "max_disk")));
+    print_sources(status);
+    print_targets(status);
+    print_jobs(status);
+    bool any = false;
+    print_problems_of(hub, "hub", &any);
+    print_agents_problems(status, "sources", &any);
+    print_agents_problems(status, "targets", &any);
+}
+
+Error *run_status(Invocation *invocation) {
+    Wire__ShowStatus show = WIRE__SHOW_STATUS__INIT;
+    Wire__AdminRequest request = WIRE__ADMIN_REQUEST__INIT;
+    request.command_case = WIRE__ADMIN_REQUEST__COMMAND_STATUS;
+    request.status = &show;
+    SCOPED_CHANNEL(channel, .settings = &invocation->settings);
+    TRY(channel_call(&channel, &request));
+    if (has_flag(invocation, FLAG_JSON))
+        print_json(channel.result);
+    else
+        print_status(channel.result);
+    return NULL;
+}

@@ -1,0 +1,173 @@
+// Takes a target's reports, and decides when its pull is answered.
+#include "agent-hub/exchange/delivery.h"
+#include "agent-hub/exchange/scans.h"
+#include "agent-hub/exchange/targets.h"
+#include "common/clock.h"
+#include "common/fault.h"
+#include "common/log.h"
+
+#include <inttypes.h>
+
+static Error *find_pull(Hub *hub, Call *call) {
+    return offers_find(hub, call, call->request->pull->stream);
+}
+
+static Error *check_position(Hub *hub, const Follower *follower, const Wire__Position *position,
+                             bool *on_chain) {
+    const Stream *stream = follower->stream;
+    *on_chain = position->number >= stream->base.number && position->number <= stream->head.number;
+    if (!*on_chain)
+        return NULL;
+    Saved__Mark mark = SAVED__MARK__INIT;
+    Error *error = stream_read_mark(stream, hub->store, position->number, &mark);
+    if (error && error->class != ERROR_ROW)
+        return error;
+    *on_chain = !error && mark.id == position->id;
+    error_free(error);
+    return NULL;
+}
+
+static void mark_lost(Hub *hub, Follower *follower, uint64_t cut) {
+    if (!follower->lost)
+        log_warning("%s cannot go on from cut %" PRIu64 " of %s/%s, and gets a shake",
+                    follower->target->name, cut, follower->stream->source->name,
+                    follower->stream->group);
+    follower->lost = true;
+    hub->edition++;
+}
+
+static Error *take_report(Hub *hub, Follower *follower, const Wire__Pull *pull) {
+    if (!pull->position || !pull->takings_id)
+        return error_new(ERROR_BUG, "a pull needs a position and an id for its takings");
+    bool on_chain = false;
+    TRY(check_position(hub, follower, pull->position, &on_chain));
+    follower->pulls++;
+    follower->barrier = hub->barrier;
+    follower->catalog = pull->catalog;
+    follower->unsaved |= follower->parked != pull->parked;
+    follower->parked = pull->parked;
+    if (pull->takings)
+        follower_set_takings(follower, pull->takings, pull->takings_id);
+    else if (follower->takings_id != pull->takings_id)
+        follower->takings_id = 0;
+    if (!on_chain) {
+        mark_lost(hub, follower, pull->position->number);
+        return NULL;
+    }
+    follower_move(follower, pull->position);
+    if (follower->takings_id)
+        scans_release(follower);
+    hub->edition += follower->stream->retired;
+    return NULL;
+}
+
+static Error *take_pull(Hub *hub, Call *call) {
+    const Wire__Pull *pull = call->request->pull;
+    Follower *follower = call->follower;
+    if (!pull->stalled)
+        TRY(take_report(hub, follower, pull));
+    call->ticket = follower->pulls;
+    follower->stalled = pull->stalled;
+    problems_set(&follower->problems, pull->problems, pull->n_problems);
+    FOR_EACH(job, hub->model.jobs)
+    job_review(job, follower, pull, hub->store);
+    return NULL;
+}
+
+static Wire__Job *offer_job(const Job *job, const Saved__Task *task, Arena *arena) {
+    Wire__Job *offered = wire_new(arena, &wire__job__descriptor);
+    offered->id = job->saved->id;
+    offered->kind = job->saved->kind;
+    offered->force = job->saved->force;
+    offered->tables = task->tables;
+    offered->n_tables = task->n_tables;
+    return offered;
+}
+
+static void add_jobs(const Hub *hub, Call *call, Wire__Delivery *delivery) {
+    VECTOR(Wire__Job *) jobs = {0};
+    FOR_EACH(job, hub->model.jobs) {
+        const Saved__Task *task = job_open_task(job, call->follower);
+        if (task && task->state == SAVED__TASK__STATE__WAITING)
+            VECTOR_ADD(&call->arena, jobs, offer_job(job, task, &call->arena));
+    }
+    delivery->jobs = jobs.items;
+    delivery->n_jobs = jobs.count;
+}
+
+// Whether a `wait`, or the target's own catalog, needs it to move on although nothing is for it.
+static bool is_awaited(const Hub *hub, const Follower *follower) {
+    const Stream *stream = follower->stream;
+    uint64_t needed = stream_is_active(stream) ? stream->answers[0].head : stream->head.number;
+    return follower->barrier != hub->barrier ||
+           follower->position.number < MAX(needed, follower->changed_in);
+}
+
+static Wire__Delivery__Status status_of(const Follower *follower, const Wire__Pull *pull) {
+    if (pull->stalled)
+        return WIRE__DELIVERY__STATUS__OK;
+    if (pull->catalog != follower->version)
+        return WIRE__DELIVERY__STATUS__CATALOG_CHANGED;
+    if (follower_is_lost(follower))
+        return WIRE__DELIVERY__STATUS__LOST;
+    return follower->takings_id ? WIRE__DELIVERY__STATUS__OK
+                                : WIRE__DELIVERY__STATUS__TAKINGS_UNKNOWN;
+}
+
+static Error *answer_pull(Hub *hub, Call *call) {
+    const Wire__Pull *pull = call->request->pull;
+    Follower *follower = call->follower;
+    // The follower now describes the other pull, so rows picked for it could be the wrong ones.
+    if (!pull->stalled && follower->pulls != call->ticket)
+        return error_hint(
+            error_new(ERROR_RETRY, "another agent pulls this stream as %s", call->agent->name),
+            "enroll each target under a name of its own");
+    Wire__Delivery delivery = WIRE__DELIVERY__INIT;
+    delivery.status = status_of(follower, pull);
+    delivery.through = pull->position;
+    bool due = call->overdue || delivery.status != WIRE__DELIVERY__STATUS__OK;
+    if (delivery.status == WIRE__DELIVERY__STATUS__OK) {
+        add_jobs(hub, call, &delivery);
+        due = due || delivery.n_jobs > 0 || (!pull->stalled && is_awaited(hub, follower));
+        if (!pull->stalled)
+            TRY(delivery_fill(hub->store, follower, pull, &call->arena, &delivery, &due));
+    }
+    if (!due)
+        return NULL;
+    if (delivery.status == WIRE__DELIVERY__STATUS__LOST) {
+        mark_lost(hub, follower, pull->position->number);
+        delivery.through = mark_position(&call->arena, &call->stream->head);
+    }
+    call->reply.body_case = WIRE__REPLY__BODY_DELIVERY;
+    call->reply.delivery = ARENA_NEW(&call->arena, Wire__Delivery, 1);
+    *call->reply.delivery = delivery;
+    call->silenced = delivery.n_chunks > 0 && fault_due("hub-drop-delivery");
+    return NULL;
+}
+
+static Error *find_parked(Hub *hub, Call *call) {
+    return offers_find(hub, call, call->request->parked->stream);
+}
+
+static Error *take_parked(Hub *hub, Call *call) {
+    const Wire__ParkedPage *page = call->request->parked;
+    const Follower *follower = call->follower;
+    if (page->listing == 0)
+        return error_new(ERROR_BUG, "a listing of parked rows needs an id");
+    for (size_t i = 0; i < page->n_rows; i++) {
+        Wire__ParkedRow *row = page->rows[i];
+        const Table *table = catalog_find(&call->stream->catalog, row->table);
+        if (!table || !follower_claim(follower, table)->granted)
+            continue;
+        row->error = arena_copy(&call->arena, row->error, strnlen(row->error, LONGEST_PROBLEM));
+        store_put_parked(hub->store, follower_key(follower), page->listing, row);
+    }
+    if (page->last)
+        store_end_listing(hub->store, follower_key(follower), page->listing,
+                          follower->position.number, clock_wall());
+    call_reply_done(call);
+    return NULL;
+}
+
+const Service PULL_SERVICE = {find_pull, take_pull, answer_pull};
+const Service PARKED_SERVICE = {.find = find_parked, .take = take_parked};

@@ -1,0 +1,188 @@
+#include "agent-hub/exchange/sources.h"
+
+#include "agent-hub/exchange/intake.h"
+#include "agent-hub/exchange/scans.h"
+#include "common/fault.h"
+#include "common/log.h"
+#include "common/random.h"
+
+#define LONGEST_GROUP 255
+#define MOST_GROUPS 1000 // of one source, retired ones included
+
+static Error *check_group(const char *group) {
+    if (group[0] && strlen(group) <= LONGEST_GROUP)
+        return NULL;
+    return error_new(ERROR_OPERATOR, "a group's name must have from 1 to %d bytes", LONGEST_GROUP);
+}
+
+static Error *check_groups(const Hub *hub, const Agent *source, char *const *groups, size_t count) {
+    size_t total = 0;
+    FOR_EACH(stream, hub->model.streams)
+    total += stream->source == source;
+    for (size_t i = 0; i < count && total <= MOST_GROUPS; i++) {
+        TRY(check_group(groups[i]));
+        total += !model_stream_named(&hub->model, source, groups[i]);
+    }
+    if (MAX(total, count) > MOST_GROUPS)
+        return error_new(ERROR_OPERATOR, "a source can have at most %d groups", MOST_GROUPS);
+    return NULL;
+}
+
+static void set_retired(Hub *hub, Stream *stream, bool retired) {
+    if (stream->retired == retired)
+        return;
+    log_info("the stream %s/%s is %s", stream->source->name, stream->group,
+             retired ? "retired: its source no longer has the group" : "back in use");
+    stream->retired = retired;
+    stream->stalled = false;
+    problems_free(&stream->problems);
+    stream->unsaved = true;
+    hub->edition++;
+}
+
+static Stream *provide_stream(Hub *hub, Agent *source, const char *group) {
+    Stream *stream = model_stream_named(&hub->model, source, group);
+    if (!stream) {
+        stream = stream_new(random_id(), source, group);
+        stream->unsaved = true;
+        model_add_stream(&hub->model, stream);
+        hub->edition++;
+    }
+    set_retired(hub, stream, false);
+    return stream;
+}
+
+static bool is_announced(const Wire__Announce *announce, const char *group) {
+    for (size_t i = 0; i < announce->n_groups; i++) {
+        if (strcmp(announce->groups[i], group) == 0)
+            return true;
+    }
+    return false;
+}
+
+static Error *take_announce(Hub *hub, Call *call) {
+    const Wire__Announce *announce = call->request->announce;
+    Agent *source = call->agent;
+    TRY(check_groups(hub, source, announce->groups, announce->n_groups));
+    for (size_t i = 0; i < announce->n_groups; i++)
+        provide_stream(hub, source, announce->groups[i]);
+    FOR_EACH(stream, hub->model.streams) {
+        if (stream->source == source && !is_announced(announce, stream->group))
+            set_retired(hub, stream, true);
+    }
+    if (!source->announced) {
+        source->announced = true;
+        agent_save(source, hub->store);
+        hub->edition++;
+    }
+    problems_set(&source->problems, announce->problems, announce->n_problems);
+    call_reply_done(call);
+    return NULL;
+}
+
+static Error *take_open(Hub *hub, Call *call) {
+    char *group = call->request->open->group;
+    TRY(check_groups(hub, call->agent, &group, 1));
+    const Stream *stream = provide_stream(hub, call->agent, group);
+    Arena *arena = &call->arena;
+    Wire__Head *head = wire_new(arena, &wire__head__descriptor);
+    head->position = mark_position(arena, &stream->head);
+    Span bookmark = buffer_span(&stream->bookmark);
+    head->bookmark =
+        wire_bytes((Span){arena_copy(arena, bookmark.data, bookmark.size), bookmark.size});
+    head->rewind_accepted = stream->rewind_accepted;
+    head->tables = ARENA_NEW(arena, Wire__Table *, stream->catalog.order.count);
+    FOR_EACH(table, stream->catalog.order) {
+        if (!table->shape->removed)
+            head->tables[head->n_tables++] = wire_copy(arena, &table->shape->base);
+    }
+    call->reply.body_case = WIRE__REPLY__BODY_HEAD;
+    call->reply.head = head;
+    return NULL;
+}
+
+static Error *find_group(Hub *hub, Call *call, const char *group) {
+    TRY(check_group(group));
+    call->stream = model_stream_named(&hub->model, call->agent, group);
+    return call->stream ? NULL : error_new(ERROR_RETRY, "the group %s is not open", group);
+}
+
+static void take_problems(Stream *stream, const Wire__SourceState *state) {
+    stream->stalled = state && state->stalled;
+    problems_set(&stream->problems, state ? state->problems : NULL, state ? state->n_problems : 0);
+}
+
+static void take_barrier(const Hub *hub, Stream *stream, const Wire__SourceState *state) {
+    Answer *answers = stream->answers;
+    if (!state || !hub_owns_barrier(hub, state->barrier) || state->barrier <= answers[0].barrier)
+        return;
+    memmove(answers + 1, answers, (ANSWERS_KEPT - 1) * sizeof *answers);
+    answers[0] = (Answer){state->barrier, stream->head.number};
+}
+
+static void reply_orders(const Hub *hub, Call *call, ScanOrder scans) {
+    Wire__Orders *orders = wire_new(&call->arena, &wire__orders__descriptor);
+    orders->head = mark_position(&call->arena, &call->stream->head);
+    orders->barrier = hub->barrier;
+    orders->scans = scans.items;
+    orders->n_scans = scans.count;
+    call->reply.body_case = WIRE__REPLY__BODY_ORDERS;
+    call->reply.orders = orders;
+}
+
+static Error *find_push(Hub *hub, Call *call) {
+    return find_group(hub, call, call->request->push->group);
+}
+
+static bool is_complete(const Call *call) {
+    return call->stream->head.id == call->request->push->cut_id;
+}
+
+static Error *take_push(Hub *hub, Call *call) {
+    const Wire__Push *push = call->request->push;
+    TRY(intake_push(hub, call->stream, push));
+    take_problems(call->stream, push->state);
+    if (is_complete(call))
+        take_barrier(hub, call->stream, push->state);
+    return NULL;
+}
+
+static Error *answer_push(Hub *hub, Call *call) {
+    const Saved__Upload *upload = &call->stream->upload;
+    reply_orders(hub, call, scans_order(&hub->model, call->stream, &call->arena, &call->wake_at));
+    if (upload->cut_id == call->request->push->cut_id)
+        call->reply.orders->chunks_held = upload->chunks;
+    call->silenced = is_complete(call) && fault_due("hub-drop-ack");
+    return NULL;
+}
+
+static Error *find_poll(Hub *hub, Call *call) {
+    return find_group(hub, call, call->request->poll->group);
+}
+
+static Error *take_poll(Hub *hub, Call *call) {
+    Stream *stream = call->stream;
+    take_problems(stream, call->request->poll->state);
+    take_barrier(hub, stream, call->request->poll->state);
+    // A leave that was not needed must not wait for some later restore.
+    if (stream->rewind_accepted && !stream->stalled) {
+        stream->rewind_accepted = false;
+        stream->unsaved = true;
+    }
+    return NULL;
+}
+
+static Error *answer_poll(Hub *hub, Call *call) {
+    const Wire__SourceState *state = call->request->poll->state;
+    if (state && state->stalled && !call->overdue)
+        return NULL;
+    ScanOrder scans = scans_order(&hub->model, call->stream, &call->arena, &call->wake_at);
+    if (call->overdue || scans.count > 0 || hub->barrier != (state ? state->barrier : 0))
+        reply_orders(hub, call, scans);
+    return NULL;
+}
+
+const Service ANNOUNCE_SERVICE = {.take = take_announce};
+const Service OPEN_SERVICE = {.take = take_open};
+const Service PUSH_SERVICE = {find_push, take_push, answer_push};
+const Service POLL_SERVICE = {find_poll, take_poll, answer_poll};

@@ -1,0 +1,11 @@
+// Who may ask what. Every request passes through here.
+#pragma once
+
+#include "agent-hub/call.h"
+
+// The holder of a key that is enrolled and not revoked, else NULL.
+Agent *services_agent(const Hub *hub, const uint8_t key[KEY_SIZE]);
+// Sets the call's agent, or fails.
+MUST_CHECK Error *services_identify(const Hub *hub, const uint8_t key[KEY_SIZE], Call *call);
+// Fails unless the call's request is one that its agent's role may make.
+MUST_CHECK Error *services_choose(const Call *call, const Service **service);

@@ -1,0 +1,7 @@
+// Drops what is past its time or over max_disk, a bounded amount at a time.
+#pragma once
+
+#include "agent-hub/hub.h"
+
+// Its changes go into the next commit. Sets *more if it should run again soon.
+MUST_CHECK Error *upkeep_step(Hub *hub, bool *more);
