@@ -17,7 +17,8 @@ Error *adoption_refusal(const Mapping *mapping, const Finding *finding) {
                                     finding->rival),
                           "write it elsewhere with `into`, or give both the same source_column");
     if (finding->has_rows && !finding->owned && mapping->existing_rows == EXISTING_REFUSE)
-        return error_hint(error_new(ERROR_OPERATOR, "the table %s has rows that Rowcast did not load",
+        return error_hint(error_new(ERROR_OPERATOR,
+                                    "the table %s has rows that Rowcast did not load",
                                     mapping->destination),
                           "set existing_rows = replace or existing_rows = keep, or empty it");
     return NULL;
@@ -96,7 +97,8 @@ static Error *review_table(Stream *stream, Table *table, const Wire__Offer *offe
 Error *adoption_review(Stream *stream, const Wire__Catalog *catalog) {
     SCOPED_KEYSET(offered);
     for (size_t i = 0; i < catalog->n_offers; i++)
-        keyset_add(&offered, (Span){(const char *)&catalog->offers[i]->table->id, sizeof(uint64_t)});
+        keyset_add(&offered,
+                   (Span){(const char *)&catalog->offers[i]->table->id, sizeof(uint64_t)});
     stream->driver->begin(stream->destination);
     for (size_t i = 0; i < stream->tables.count; i++) {
         Table *table = stream->tables.items[i];

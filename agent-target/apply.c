@@ -167,8 +167,10 @@ static Error *finish_table(Transaction *transaction, Table *table, const Wire__E
     if (mapping->follow_sequences && table_is_written(table))
         TRY(table_blame(table, advance_sequences(stream, table, event)));
     if (mapping->copy_indexes && table->state.created && table->state.loaded &&
-        (event->scan_ends || event->shape))
+        table_is_written(table) && (event->scan_ends || event->shape)) {
+        table->inspected = false;
         TRY(table_blame(table, stream->driver->copy_indexes(stream->destination, table)));
+    }
     return NULL;
 }
 

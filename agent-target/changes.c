@@ -134,7 +134,8 @@ static Error *fold_in(Changes *changes, Fold *fold, const Table *table, const En
     for (Span row; rows_next(&text, &row);) {
         size_t number = keyset_add(&fold->keys, row_prefix(row, shape->key_columns));
         if (number >= fold->room || row_field_count(row) != fields_in(shape, entry->kind))
-            return error_new(ERROR_BUG, "a chunk of %s does not fit its shape", table->mapping->name);
+            return error_new(ERROR_BUG, "a chunk of %s does not fit its shape",
+                             table->mapping->name);
         fold->rows[number] = wanted ? row : (Span){0};
     }
     fold->sliced += chunk->scan ? chunk->rows : 0;
@@ -154,7 +155,8 @@ static Error *read_batch(Changes *changes, Table *table, Wire__Chunk__Kind kind,
     bool whole = found->size <= BATCH_SIZE;
     SCOPED(fold_free) Fold fold = {0};
     size_t first = *next;
-    for (size_t size = 0; *next < found->entries.count && (whole || size < BATCH_SIZE / 2); ++*next) {
+    for (size_t size = 0; *next < found->entries.count && (whole || size < BATCH_SIZE / 2);
+         ++*next) {
         if (whole || entries[*next].kind == kind) {
             size += entries[*next].size;
             fold.room += entries[*next].rows;

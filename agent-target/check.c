@@ -46,7 +46,9 @@ static Error *preview(Check *check, const Table *table, Alterations *alterations
                                                     &(TableList){0}, alterations)));
     if (finding.exists)
         TRY(shapes_permit(table, alterations));
-    const char *deed = finding.owned ? "go on writing" : finding.exists ? "load" : "create and load";
+    const char *deed = finding.owned    ? "go on writing"
+                       : finding.exists ? "load"
+                                        : "create and load";
     printf("%s:%s: would %s %s\n%s", mapping->source, mapping->name, deed, mapping->destination,
            buffer_text(&alterations->statements));
     return NULL;

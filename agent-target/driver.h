@@ -16,7 +16,11 @@ typedef enum {
     ACTION_COUNT,
 } Action;
 
-typedef enum { PLAN_SMALL, PLAN_LARGE, PLAN_COUNT } Plan;
+typedef enum {
+    PLAN_SMALL,
+    PLAN_LARGE,
+    PLAN_COUNT
+} Plan;
 
 typedef struct {
     const Span *items; // row text, no key twice
@@ -39,7 +43,11 @@ typedef struct {
     const char *rival; // the source table that writes it now, or NULL
 } Finding;
 
-typedef enum { PRESENCE_SAME, PRESENCE_MISSING, PRESENCE_REPLACED } Presence;
+typedef enum {
+    PRESENCE_SAME,
+    PRESENCE_MISSING,
+    PRESENCE_REPLACED
+} Presence;
 
 // The statements that make a table fit its mapping.
 typedef struct {
@@ -61,7 +69,11 @@ typedef struct {
 
 typedef VECTOR(ParkedRow) ParkedRows;
 
-typedef enum { PARKED_UPSERTS, PARKED_DELETES, PARKED_LISTING } ParkedKind;
+typedef enum {
+    PARKED_UPSERTS,
+    PARKED_DELETES,
+    PARKED_LISTING
+} ParkedKind;
 
 typedef struct {
     ParkedKind kind; // a listing has every entry, without its row
@@ -95,7 +107,7 @@ typedef struct {
 
     // Calls inside a transaction may be queued, and fail only in a later call.
     void (*begin)(Destination *destination);
-    // Stores the position, if given, and fails if an inspected table has changed meanwhile.
+    // Stores the position, if given.
     Error *(*commit)(Destination *destination, const Wire__Position *position);
     void (*roll_back)(Destination *destination);
     // Tries nest. end_try() returns `outcome` or a queued error; after a row error, the
@@ -119,7 +131,8 @@ typedef struct {
     Error *(*advance_sequence)(Destination *destination, const Table *table, size_t column,
                                int64_t value);
     Error *(*locate)(Destination *destination, const Table *table, Presence *presence);
-    // Reads the table's definition. The calls below need it, again after any alter().
+    // Reads the table's definition. The calls below need it, again after any alter(). They fail
+    // if anyone else has changed it.
     Error *(*inspect)(Destination *destination, Table *table);
 
     Error *(*write)(Destination *destination, const Table *table, Action action, Plan plan,

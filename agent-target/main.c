@@ -30,7 +30,8 @@ static Error *uninstall(const Config *config) {
 int main(int argc, char **argv) {
     const Program program = {
         .name = "rowcast-target",
-        .summary = "Keeps the tables of one database equal to their sources, through a Rowcast hub.",
+        .summary =
+            "Keeps the tables of one database equal to their sources, through a Rowcast hub.",
         .schema = &TARGET_CONFIG,
         .run = supervisor_run,
         .check = check_run,

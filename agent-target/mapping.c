@@ -6,7 +6,11 @@
 #include <string.h>
 #include <xxhash.h>
 
-typedef enum { CASE_KEEP, CASE_LOWER, CASE_UPPER } NameCase;
+typedef enum {
+    CASE_KEEP,
+    CASE_LOWER,
+    CASE_UPPER
+} NameCase;
 
 // The config as one table sees it.
 typedef struct {
@@ -162,6 +166,11 @@ Error *mapping_check(const Mapping *mapping) {
     for (size_t i = 0; i < COUNT_OF(own); i++)
         TRY(check_unique(&seen, own[i]));
     return NULL;
+}
+
+bool mapping_keeps_deleted_rows(const Mapping *mapping) {
+    return mapping->delete_mode != DELETE_HARD || mapping->age_column ||
+           mapping->truncate_mode == TRUNCATE_IGNORE;
 }
 
 static uint64_t add_name(uint64_t digest, const char *name) {

@@ -5,9 +5,22 @@
 #include "common/wire.h"
 
 // In the order of the options' choices.
-typedef enum { DELETE_HARD, DELETE_SOFT, DELETE_RIGID, DELETE_IGNORE } DeleteMode;
-typedef enum { TRUNCATE_FOLLOW, TRUNCATE_HALT, TRUNCATE_IGNORE } TruncateMode;
-typedef enum { EXISTING_REFUSE, EXISTING_REPLACE, EXISTING_KEEP } ExistingRows;
+typedef enum {
+    DELETE_HARD,
+    DELETE_SOFT,
+    DELETE_RIGID,
+    DELETE_IGNORE
+} DeleteMode;
+typedef enum {
+    TRUNCATE_FOLLOW,
+    TRUNCATE_HALT,
+    TRUNCATE_IGNORE
+} TruncateMode;
+typedef enum {
+    EXISTING_REFUSE,
+    EXISTING_REPLACE,
+    EXISTING_KEEP
+} ExistingRows;
 
 typedef struct {
     Arena arena;
@@ -49,6 +62,9 @@ void mapping_free(Mapping *mapping);
 
 // Fails if the options contradict each other or the shape.
 MUST_CHECK Error *mapping_check(const Mapping *mapping);
+
+// Whether the table may go on holding rows that the source has deleted.
+bool mapping_keeps_deleted_rows(const Mapping *mapping);
 
 // These differ when the rows go elsewhere, and when they would be written differently.
 uint64_t mapping_destination_digest(const Mapping *mapping);

@@ -43,8 +43,12 @@ static void add_need(void *context, uint32_t number, uint32_t needs, const char 
 
 Error *needs_find(Stream *stream, size_t count, Arena *arena, Needs *needs) {
     *needs = (Needs){ARENA_NEW(arena, bool, count), ARENA_NEW(arena, const char *, count), 0};
-    Graph graph = {arena, needs, count, ARENA_NEW(arena, Dependant *, count),
-                   ARENA_NEW(arena, uint32_t, count), ""};
+    Graph graph = {arena,
+                   needs,
+                   count,
+                   ARENA_NEW(arena, Dependant *, count),
+                   ARENA_NEW(arena, uint32_t, count),
+                   ""};
     TRY(stream->driver->find_needs(stream->destination, add_need, &graph));
     for (size_t i = 0; i < needs->hopeless_count; i++) {
         for (const Dependant *d = graph.dependants[graph.queue[i]]; d; d = d->next)

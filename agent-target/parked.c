@@ -73,7 +73,8 @@ static Error *check_table(Writer *writer, const Table *table) {
     for (;;) {
         SCOPED_ARENA(arena);
         ParkedRows page = {0};
-        TRY(stream->driver->read_parked(stream->destination, table, filter, &cursor, &arena, &page));
+        TRY(stream->driver->read_parked(stream->destination, table, filter, &cursor, &arena,
+                                        &page));
         if (page.count == 0)
             return NULL;
         for (size_t i = 0; i < page.count; i++) {

@@ -58,7 +58,8 @@ static Error *settle(Session *session) {
     if (stream->takings_changed && has_tables_to_adopt(stream, session->catalog))
         session->settled = false;
     if (stream->position.number < session->catalog->changed_in ||
-        (session->settled && (clock_steady() < session->settle_due || session->pulling->next_chunk)))
+        (session->settled &&
+         (clock_steady() < session->settle_due || session->pulling->next_chunk)))
         return NULL;
     TRY(adoption_settle(stream, session->catalog));
     stream->takings_changed |= !session->settled;
@@ -148,7 +149,8 @@ static Error *take_job(Session *session, const Wire__Job *job) {
         return retries_run(&session->retries, stream);
     }
     for (size_t i = 0; i < (job->n_tables ? job->n_tables : stream->tables.count); i++) {
-        Table *table = job->n_tables ? stream_find(stream, job->tables[i]) : stream->tables.items[i];
+        Table *table =
+            job->n_tables ? stream_find(stream, job->tables[i]) : stream->tables.items[i];
         if (table)
             TRY(shake_request(stream, table, job->force));
     }

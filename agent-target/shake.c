@@ -25,10 +25,10 @@ Error *shake_before_rows(Stream *stream, Table *table, const Wire__Event *event)
     const Mapping *mapping = table->mapping;
     TableState *state = &table->state;
     if (event->truncated && table_is_written(table) && mapping->truncate_mode == TRUNCATE_HALT)
-        return error_hint(
-            error_new(ERROR_OPERATOR, "%s was truncated at the source, and truncate = halt",
-                      mapping->name),
-            "set truncate = follow or truncate = ignore, and restart the agent");
+        return error_hint(error_new(ERROR_OPERATOR,
+                                    "%s was truncated at the source, and truncate = halt",
+                                    mapping->name),
+                          "set truncate = follow or truncate = ignore, and restart the agent");
     if (event->stale)
         TRY(stream_want(stream, table));
     if (!event->scan_begins && !follows_truncate(table, event))

@@ -36,8 +36,9 @@ typedef struct {
 
     // Set by the driver's inspect().
     bool inspected;
-    int rank;     // higher than that of each table it refers to, outside a cycle
-    bool guarded; // rows of replicated tables may refer to its rows
+    struct Binding *binding; // the driver's own
+    int rank;                // higher than that of each table it refers to, outside a cycle
+    bool guarded;            // rows of replicated tables may refer to its rows
 } Table;
 
 typedef VECTOR(Table *) TableList;

@@ -31,7 +31,8 @@ static Plan choose_plan(const Table *table, Rows rows) {
 }
 
 static Error *write_rows(Stream *stream, const Table *table, Action action, Rows rows) {
-    return stream->driver->write(stream->destination, table, action, choose_plan(table, rows), rows);
+    return stream->driver->write(stream->destination, table, action, choose_plan(table, rows),
+                                 rows);
 }
 
 static Error *try_rows(Stream *stream, const Table *table, Action action, Rows rows) {
@@ -73,11 +74,12 @@ static Error *refuse(Batch *batch, Span row, Cause cause, const char *reason) {
         return NULL;
     bool is_delete = batch->action == ACTION_DELETE;
     bool removes = batch->table->mapping->delete_mode == DELETE_HARD;
-    return add_refused(batch, (ParkedRow){.key = key_of(batch->table, row),
-                                          .row = is_delete ? (Span){0} : row,
-                                          .is_delete = is_delete,
-                                          .entangled = cause != CAUSE_OWN && (!is_delete || removes),
-                                          .error = reason});
+    return add_refused(batch,
+                       (ParkedRow){.key = key_of(batch->table, row),
+                                   .row = is_delete ? (Span){0} : row,
+                                   .is_delete = is_delete,
+                                   .entangled = cause != CAUSE_OWN && (!is_delete || removes),
+                                   .error = reason});
 }
 
 static Error *refuse_one(Batch *batch, Rows one, const Error *error) {
@@ -159,9 +161,9 @@ static Error *write_carefully(Batch *batch, Rows rows) {
         note_written(batch, rows);
     if (!error || error->class != ERROR_ROW)
         return error;
-    bool siftable = batch->parks && stream->driver->cause(error) == CAUSE_REFERENCE &&
-                    (batch->action == ACTION_UPSERT ||
-                     batch->table->mapping->delete_mode == DELETE_HARD);
+    bool siftable =
+        batch->parks && stream->driver->cause(error) == CAUSE_REFERENCE &&
+        (batch->action == ACTION_UPSERT || batch->table->mapping->delete_mode == DELETE_HARD);
     error_free(error);
     if (siftable)
         TRY(sift(batch, &rows));

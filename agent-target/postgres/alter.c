@@ -1,0 +1,129 @@
+#include "agent-target/postgres/alter.h"
+
+#include "agent-target/postgres/alter.sql.h"
+#include "agent-target/postgres/fitting.h"
+#include "agent-target/postgres/ownership.h"
+
+#include <string.h>
+
+// The mapped column that comes next in the source's table, after the ordinal `after`; or -1.
+static int next_column(const Mapping *mapping, int64_t after) {
+    Wire__Column *const *columns = mapping->shape->columns;
+    int next = -1;
+    for (size_t i = 0; i < mapping->shape->n_columns; i++) {
+        if (mapping->columns[i] && columns[i]->ordinal > after &&
+            (next < 0 || columns[i]->ordinal < columns[next]->ordinal))
+            next = (int)i;
+    }
+    return next;
+}
+
+static Error *plan_creation(Ddl *ddl, const Mapping *mapping) {
+    SCOPED_BUFFER(columns);
+    for (int i = next_column(mapping, -1); i >= 0;
+         i = next_column(mapping, mapping->shape->columns[i]->ordinal)) {
+        const Wire__Column *column = mapping->shape->columns[i];
+        const char *type = NULL;
+        TRY(ddl_need_type(ddl, column->type, &type));
+        // A rigid delete adds a row with nothing but its key.
+        bool required = column->not_null && mapping->delete_mode != DELETE_RIGID;
+        buffer_separate(&columns, ", ");
+        buffer_format(&columns, "%s %s%s", sql_name(&ddl->arena, mapping->columns[i]), type,
+                      required ? " not null" : "");
+    }
+    OwnColumns own = fitting_own_columns(&ddl->arena, mapping);
+    for (size_t i = 0; i < own.count; i++)
+        buffer_format(&columns, ", %s %s", sql_name(&ddl->arena, own.items[i].name),
+                      own.items[i].definition);
+    TRY(ddl_need_schema(ddl, mapping->schema));
+    sql_add(ddl->statements, SQL_CREATE_TABLE, "table",
+            sql_qualified(&ddl->arena, mapping->schema, mapping->table), "columns",
+            buffer_text(&columns), "key", fitting_key(&ddl->arena, mapping), NULL);
+    return NULL;
+}
+
+static const char *passing_name(Ddl *ddl, const char *oid) {
+    return arena_format(&ddl->arena, "rowcast_moving_%s", oid);
+}
+
+static void rename_table(Ddl *ddl, const char *schema, const char *from, const char *to) {
+    if (strcmp(from, to) != 0)
+        sql_add(ddl->statements, SQL_RENAME_TABLE, "table",
+                sql_qualified(&ddl->arena, schema, from), "name", to, NULL);
+}
+
+static Error *plan_move(Ddl *ddl, const Relation *relation, const Mapping *mapping) {
+    const char *name = relation->table;
+    if (strcmp(relation->schema, mapping->schema) != 0) {
+        // Its old name may be taken in the new schema.
+        if (strcmp(name, mapping->table) != 0)
+            name = passing_name(ddl, relation->oid);
+        rename_table(ddl, relation->schema, relation->table, name);
+        TRY(ddl_need_schema(ddl, mapping->schema));
+        sql_add(ddl->statements, SQL_MOVE_TABLE, "table",
+                sql_qualified(&ddl->arena, relation->schema, name), "schema", mapping->schema,
+                NULL);
+    }
+    rename_table(ddl, mapping->schema, name, mapping->table);
+    return NULL;
+}
+
+static Error *is_renaming(Ddl *ddl, const TableList *all, const char *oid, bool *renaming) {
+    *renaming = false;
+    for (size_t i = 0; !*renaming && i < all->count; i++) {
+        const char *stored = NULL;
+        if (all->items[i]->renaming)
+            TRY(ownership_stored(ddl->destination, all->items[i], &ddl->arena, &stored));
+        *renaming = stored && strcmp(stored, oid) == 0;
+    }
+    return NULL;
+}
+
+// *oid is the table that has the new name, if any. It becomes the one written so far, or NULL if
+// that cannot get the name.
+static Error *plan_renaming(Ddl *ddl, const Table *table, const TableList *all, const char **oid) {
+    const Mapping *mapping = table->mapping;
+    const char *occupant = *oid;
+    TRY(ownership_stored(ddl->destination, table, &ddl->arena, oid));
+    if (*oid && occupant && strcmp(*oid, occupant) == 0)
+        return NULL;
+    bool gives_way = true;
+    if (occupant)
+        TRY(is_renaming(ddl, all, occupant, &gives_way));
+    // Other sources may go on writing a shared table under its old name.
+    if (!*oid || !gives_way || mapping->source_column) {
+        *oid = NULL;
+        return NULL;
+    }
+    if (occupant)
+        rename_table(ddl, mapping->schema, mapping->table, passing_name(ddl, occupant));
+    Layout layout;
+    TRY(layout_read(ddl->destination, *oid, &ddl->arena, &layout));
+    return plan_move(ddl, &layout.relation, mapping);
+}
+
+Error *alter_plan(Destination *destination, const Table *table, const Mapping *earlier,
+                  const TableList *all, Alterations *alterations) {
+    SCOPED_DDL ddl = {.destination = destination,
+                      .shape = table->mapping->shape,
+                      .statements = &alterations->statements};
+    const char *oid = NULL;
+    TRY(layout_find(destination, table->mapping, &ddl.arena, &oid));
+    if (earlier && table->renaming)
+        TRY(plan_renaming(&ddl, table, all, &oid));
+    alterations->moved = earlier && !oid;
+    if (oid)
+        return fitting_plan(&ddl, table, earlier, oid, &alterations->stale);
+    return earlier ? NULL : plan_creation(&ddl, table->mapping);
+}
+
+Error *alter_run(Destination *destination, const Table *table, const Alterations *alterations) {
+    destination->altered = true;
+    Error *error = alterations->statements.size > 0
+                       ? pg_run(destination->pg, alterations->statements.data, NULL)
+                       : NULL;
+    if (error && strcmp(error->code, "42704") == 0)
+        return error_hint(error, "create the type or its extension at the target, or give the "
+                                 "target table a text column in its place");
+    return error ? error : ownership_claim(destination, table);
+}

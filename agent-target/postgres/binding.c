@@ -1,0 +1,183 @@
+#include "agent-target/postgres/binding.h"
+
+#include "agent-target/postgres/values.h"
+#include "common/log.h"
+
+#include <inttypes.h>
+
+static Error *find_column(const Binding *binding, const char *name, Column **column) {
+    *column = columns_find(binding->layout.columns, name);
+    if (*column || !name)
+        return NULL;
+    return error_hint(error_new(ERROR_OPERATOR, "the column %s is missing", name),
+                      "put it back, or run `rowcast shake %s` to add and fill it",
+                      binding->mapping->name);
+}
+
+static void add_field(Binding *binding, Column *column, const Wire__Type *type, int place,
+                      const char *text) {
+    Arena *arena = &binding->arena;
+    const Mapping *mapping = binding->mapping;
+    Field field = {column, place, value_cast(arena, column, type, text),
+                   .plain = value_is_plain(column, type),
+                   .key = place < (int)mapping->shape->key_columns};
+    if (!field.plain && (field.key || !mapping->lossy))
+        field.check = value_check(arena, column, type, text);
+    VECTOR_ADD(arena, binding->fields, field);
+    if (field.key)
+        VECTOR_ADD(arena, binding->key, column);
+    if (column->generated)
+        return;
+    VECTOR_ADD(arena, binding->inserted, column);
+    if (field.key && !(column->spelled && mapping_keeps_deleted_rows(mapping)))
+        return;
+    if (column->always_identity) {
+        VECTOR_ADD(arena, binding->identities, column);
+    } else {
+        VECTOR_ADD(arena, binding->updated, column);
+        VECTOR_ADD(arena, binding->compared, column);
+    }
+}
+
+static Error *bind_source_columns(Binding *binding) {
+    const Mapping *mapping = binding->mapping;
+    Column *column = NULL;
+    for (size_t i = 0; i < mapping->shape->n_columns; i++) {
+        TRY(find_column(binding, mapping->columns[i], &column));
+        if (column)
+            add_field(binding, column, mapping->shape->columns[i]->type, (int)i,
+                      arena_format(&binding->arena, "i.c%zu", i));
+    }
+    binding->source_key = binding->key;
+    TRY(find_column(binding, mapping->source_column, &column));
+    binding->source = column;
+    Wire__Type text = WIRE__TYPE__INIT;
+    text.schema = "pg_catalog";
+    text.name = "text";
+    text.modifier = -1;
+    const char *name = sql_fill(&binding->arena, "{{name|literal}}", "name", mapping->source, NULL);
+    if (column)
+        add_field(binding, column, &text, -1, name);
+    binding->own =
+        column ? arena_format(&binding->arena, "t.%s::text = %s", column->sql, name) : "true";
+    return NULL;
+}
+
+// 0 and 1 can be read as a boolean, a number or a bit.
+const char *binding_flag(Arena *arena, const Binding *binding, bool deleted) {
+    return arena_format(arena, "'%d'::%s", deleted, binding->flag->type);
+}
+
+static void add_own(Binding *binding, Column *column, const char *value) {
+    VECTOR_ADD(&binding->arena, binding->fields, (Field){column, -1, .value = value});
+    VECTOR_ADD(&binding->arena, binding->inserted, column);
+}
+
+static Error *bind_own_columns(Binding *binding) {
+    Arena *arena = &binding->arena;
+    Column *column = NULL;
+    TRY(find_column(binding, binding->mapping->deleted_column, &column));
+    binding->flag = column;
+    if (column) {
+        add_own(binding, column, binding_flag(arena, binding, false));
+        VECTOR_ADD(arena, binding->updated, column);
+        VECTOR_ADD(arena, binding->compared, column);
+    }
+    TRY(find_column(binding, binding->mapping->inserted_at_column, &column));
+    if (column)
+        add_own(binding, column, arena_format(arena, "now()::%s", column->type));
+    TRY(find_column(binding, binding->mapping->changed_at_column, &column));
+    binding->changed_at = column;
+    if (column) {
+        add_own(binding, column, arena_format(arena, "now()::%s", column->type));
+        VECTOR_ADD(arena, binding->updated, column);
+    }
+    return NULL;
+}
+
+// "= any (array[x])" can use an index but no hash or merge join. So the planner's only choice is
+// to look each key up, whatever its statistics say.
+static const char *match(Binding *binding, bool exact) {
+    Arena *arena = &binding->arena;
+    SCOPED_BUFFER(condition);
+    for (size_t i = 0; i < binding->key.count; i++) {
+        const Column *column = binding->key.items[i];
+        bool pinned = binding->index.indexed && !column->capacity.array;
+        buffer_separate(&condition, " and ");
+        sql_add(&condition,
+                pinned ? "{{t}} {{equals}} any (array[{{s}}])" : "{{t}} {{equals}} {{s}}", "t",
+                column_operand(arena, column, "t"), "equals", column->equals, "s",
+                column_operand(arena, column, "s"), NULL);
+        if (exact && column->spelled)
+            sql_add(&condition,
+                    " and format('%s', t.{{name}}) collate \"C\" = format('%s', s.{{name}})",
+                    "name", column->sql, NULL);
+    }
+    return arena_text(arena, buffer_text(&condition));
+}
+
+static Error *bind_conditions(Binding *binding) {
+    Arena *arena = &binding->arena;
+    const Mapping *mapping = binding->mapping;
+    binding->exact_match = match(binding, true);
+    // Where the old spelling of a key is not deleted, the new one must take its place.
+    binding->upsert_match = match(binding, !mapping_keeps_deleted_rows(mapping));
+    binding->deletable = binding->flag
+                             ? arena_format(arena, "t.%s is distinct from %s", binding->flag->sql,
+                                            binding_flag(arena, binding, true))
+                             : "true";
+    if (!mapping->age_column)
+        return NULL;
+    const Column *age = columns_find(binding->layout.columns, mapping->age_column);
+    if (!age)
+        return error_hint(error_new(ERROR_OPERATOR, "it has no column %s", mapping->age_column),
+                          "set age_column to one of its date or timestamp columns");
+    binding->deletable =
+        arena_format(arena, "%s and (t.%s < now() - interval '%" PRId64 " us') is not true",
+                     binding->deletable, age->sql, mapping->keep_older_than);
+    return NULL;
+}
+
+static Error *read_layout(Destination *destination, Table *table, Binding *binding) {
+    Arena *arena = &binding->arena;
+    const char *oid = NULL;
+    const char *stamp = NULL;
+    TRY(layout_find(destination, table->mapping, arena, &oid));
+    if (!oid)
+        return error_new(ERROR_RETRY, "it was dropped while its definition was read");
+    // The stamp comes first, so that it cannot vouch for a layout that is older.
+    TRY(layout_read_stamp(destination, oid, arena, &table->rank, &stamp));
+    TRY(layout_read(destination, oid, arena, &binding->layout));
+    binding->expectation =
+        sql_fill(arena, "rowcast.expect_layout({{table|literal}}, {{stamp|literal}})", "table",
+                 binding->layout.relation.name, "stamp", stamp, NULL);
+    return layout_read_references(destination, arena, &binding->layout);
+}
+
+Error *binding_read(Destination *destination, Table *table) {
+    bool first = !table->binding;
+    if (first) {
+        table->binding = ARENA_NEW(&destination->arena, Binding, 1);
+        VECTOR_ADD(&destination->arena, destination->bindings, table->binding);
+    }
+    Binding *binding = table->binding;
+    arena_free(&binding->arena);
+    *binding = (Binding){.mapping = table->mapping};
+    TRY(read_layout(destination, table, binding));
+    TRY(bind_source_columns(binding));
+    TRY(bind_own_columns(binding));
+    TRY(layout_read_key_index(destination, binding->layout.relation.oid, binding->source_key,
+                              binding->source, &binding->index));
+    TRY(bind_conditions(binding));
+    if (first && !binding->index.indexed)
+        log_warning("the table %s has no index on its key (%s), so each write reads all of it",
+                    table->mapping->destination,
+                    columns_each(&binding->arena, binding->key, "{{name}}"));
+
+    table->guarded = false;
+    for (size_t i = 0; i < binding->layout.children.count; i++)
+        table->guarded |= binding->layout.children.items[i]->protected;
+    table->guarded &= table->mapping->delete_mode == DELETE_HARD;
+    table->inspected = true;
+    return NULL;
+}

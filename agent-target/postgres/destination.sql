@@ -1,0 +1,29 @@
+-- The tables' own triggers get the search path that they were written for. With scans ruled out,
+-- a plan made while a table was small stays good when it grows.
+-- name: settings
+select set_config('search_path', concat_ws(', ', 'pg_catalog', nullif(reset_val, ''), 'pg_temp'),
+                  false)
+from pg_settings where name = 'search_path';
+set plan_cache_mode = force_generic_plan;
+set enable_seqscan = off;
+set temp_buffers = '32MB';
+set work_mem = '32MB';
+
+-- name: abilities
+select current_setting('transaction_read_only') = 'off',
+       has_database_privilege(current_database(), 'temporary'),
+       coalesce(has_schema_privilege(to_regnamespace('rowcast'), 'create'),
+                has_database_privilege(current_database(), 'create')),
+       case when to_regnamespace('rowcast') is null then format('DATABASE %I', current_database())
+            else 'SCHEMA rowcast' end,
+       quote_ident(current_database()), quote_ident(current_user)
+
+-- A commit that moves the position need not wait for the disk: if a crash takes it back, the
+-- position goes back with the rows, and the hub sends the cuts again.
+-- name: move_position
+with moved as (
+    update rowcast.target_streams set cut = $3, cut_id = $4, applied_at = clock_timestamp()
+    where id = $1 and cut = $2 and not disturbed
+    returning 1)
+select case when exists (select from moved) then set_config('synchronous_commit', 'off', true)
+            else rowcast.refuse('40001', 'another stream has changed what this one writes')::text end

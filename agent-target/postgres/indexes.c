@@ -1,0 +1,108 @@
+#include "agent-target/postgres/indexes.h"
+
+#include "agent-target/postgres/indexes.sql.h"
+#include "common/keyset.h"
+#include "common/log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define COMMENT_START "Rowcast's copy of an index of the source: "
+
+// Where the target holds rows that the source does not, their values may be taken again.
+static bool stays_unique(const Mapping *mapping, const Wire__Index *index) {
+    return index->unique && !mapping_keeps_deleted_rows(mapping) && !mapping->source_column &&
+           mapping->existing_rows != EXISTING_KEEP;
+}
+
+// NULL if one of them is not written.
+static const char *list_columns(Arena *arena, const Mapping *mapping, const Wire__Index *index) {
+    SCOPED_BUFFER(list);
+    for (size_t i = 0; i < index->n_columns; i++) {
+        const char *name = NULL;
+        for (size_t c = 0; c < mapping->shape->n_columns; c++)
+            name = mapping->shape->columns[c]->id == index->columns[i] ? mapping->columns[c] : name;
+        if (!name)
+            return NULL;
+        buffer_separate(&list, ", ");
+        sql_add_name(&list, name);
+        buffer_add_text(&list, i < index->n_descending && index->descending[i] ? " desc" : "");
+    }
+    return arena_text(arena, buffer_text(&list));
+}
+
+static uint64_t digest(const Table *table, const Wire__Index *index) {
+    Wire__Index copy = *index;
+    copy.unique = stays_unique(table->mapping, index);
+    return wire_digest(&copy.base) ^ table->id ^ table->mapping->shape->incarnation;
+}
+
+static const char *comment(Arena *arena, const Table *table, const Wire__Index *index) {
+    return arena_format(arena, COMMENT_START "%" PRIx64, digest(table, index));
+}
+
+static Error *create(Destination *destination, const Table *table, const Wire__Index *index,
+                     const char *name, bool unique) {
+    const Mapping *mapping = table->mapping;
+    SCOPED_ARENA(arena);
+    const char *sql =
+        sql_fill(&arena, SQL_CREATE_INDEX, "unique", unique ? "unique" : "", "name", name, "table",
+                 sql_qualified(&arena, mapping->schema, mapping->table), "method", index->method,
+                 "columns", list_columns(&arena, mapping, index), "schema", mapping->schema,
+                 "comment", comment(&arena, table, index), NULL);
+    destination_begin_try(destination);
+    Error *error = pg_run(destination->pg, sql, NULL);
+    if (error && strcmp(error->code, "42704") == 0) // no such method or operator class
+        error->class = ERROR_ROW;
+    return destination_end_try(destination, error);
+}
+
+// An index that cannot be built is no reason to stop the stream.
+static Error *copy(Destination *destination, const Table *table, const Wire__Index *index) {
+    SCOPED_ARENA(arena);
+    SCOPED_RESULT(taken);
+    TRY(pg_query(destination->pg, SQL_IS_TAKEN,
+                 PG_PARAMS(sql_qualified(&arena, table->mapping->schema, index->name)), &taken));
+    const char *name = pg_boolean(taken, 0, 0)
+                           ? arena_format(&arena, "rowcast_%" PRIx64, digest(table, index))
+                           : index->name;
+    Error *error = create(destination, table, index, name, stays_unique(table->mapping, index));
+    // Rows that are parked or about to be shaken may still hold an old value.
+    if (error && strcmp(error->code, "23505") == 0) {
+        log_warning("the copy of the index %s is not unique: %s", index->name, error->message);
+        error_free(error);
+        error = create(destination, table, index, name, false);
+    }
+    if (!error || error->class != ERROR_ROW)
+        return error;
+    log_warning("cannot copy the index %s: %s", index->name, error->message);
+    error_free(error);
+    return NULL;
+}
+
+Error *indexes_copy(Destination *destination, const Table *table) {
+    const Mapping *mapping = table->mapping;
+    const Wire__Table *shape = mapping->shape;
+    SCOPED_ARENA(arena);
+    SCOPED_KEYSET(wanted);
+    for (size_t i = 0; i < shape->n_indexes; i++)
+        keyset_add(&wanted, span_of(comment(&arena, table, shape->indexes[i])));
+    bool *present = ARENA_NEW(&arena, bool, shape->n_indexes);
+    SCOPED_RESULT(copies);
+    TRY(pg_query(destination->pg, SQL_COPIES,
+                 PG_PARAMS(sql_qualified(&arena, mapping->schema, mapping->table), COMMENT_START),
+                 &copies));
+    for (int row = 0; row < PQntuples(copies); row++) {
+        size_t number = keyset_find(&wanted, span_of(PQgetvalue(copies, row, 1)));
+        if (number != KEYSET_ABSENT)
+            present[number] = true;
+        else
+            TRY(pg_run(destination->pg,
+                       arena_format(&arena, "drop index %s", PQgetvalue(copies, row, 0)), NULL));
+    }
+    for (size_t i = 0; i < shape->n_indexes; i++) {
+        if (!present[i] && list_columns(&arena, mapping, shape->indexes[i]))
+            TRY(copy(destination, table, shape->indexes[i]));
+    }
+    return NULL;
+}

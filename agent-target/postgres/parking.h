@@ -1,0 +1,12 @@
+// The parked rows, in rowcast.target_parked. The contracts are in driver.h.
+#pragma once
+
+#include "agent-target/postgres/destination.h"
+
+MUST_CHECK Error *parking_add(Destination *destination, Table *table, uint64_t round,
+                              const ParkedRow *rows, size_t count);
+MUST_CHECK Error *parking_remove(Destination *destination, Table *table, Rows keys);
+MUST_CHECK Error *parking_clear(Destination *destination, Table *table);
+MUST_CHECK Error *parking_count(Destination *destination, Table *table);
+MUST_CHECK Error *parking_read(Destination *destination, const Table *table, ParkedFilter filter,
+                               Buffer *cursor, Arena *arena, ParkedRows *page);

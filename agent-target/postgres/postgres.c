@@ -1,0 +1,60 @@
+#include "agent-target/postgres/postgres.h"
+
+#include "agent-target/postgres/alter.h"
+#include "agent-target/postgres/ddl.h"
+#include "agent-target/postgres/indexes.h"
+#include "agent-target/postgres/knot/members.h"
+#include "agent-target/postgres/knot/needs.h"
+#include "agent-target/postgres/knot/solve.h"
+#include "agent-target/postgres/ownership.h"
+#include "agent-target/postgres/parking.h"
+#include "agent-target/postgres/record.h"
+#include "agent-target/postgres/sequences.h"
+#include "agent-target/postgres/streams.h"
+#include "agent-target/postgres/writes.h"
+
+static void print_sql(Buffer *out) {
+    pg_part_sql(out, &TARGET_PART);
+}
+
+const ApplyDriver POSTGRES_APPLY = {
+    .check_url = pg_check_url,
+    .print_sql = print_sql,
+    .connect = destination_connect,
+    .close = destination_close,
+    .check = destination_check,
+    .uninstall = streams_uninstall,
+    .release_streams = streams_release,
+    .open_stream = streams_open,
+    .save_table = streams_save_table,
+    .begin = destination_begin,
+    .commit = destination_commit,
+    .roll_back = destination_roll_back,
+    .begin_try = destination_begin_try,
+    .end_try = destination_end_try,
+    .defer_constraints = destination_defer_constraints,
+    .examine = ownership_examine,
+    .plan_alterations = alter_plan,
+    .alter = alter_run,
+    .extend_types = ddl_extend_types,
+    .copy_indexes = indexes_copy,
+    .advance_sequence = sequences_advance,
+    .locate = ownership_locate,
+    .inspect = binding_read,
+    .write = writes_run,
+    .cause = writes_cause,
+    .reset_record = record_reset,
+    .count_rest = record_count_rest,
+    .read_rest = record_read_rest,
+    .keep_rest = record_keep_rest,
+    .forget_kept = record_forget_kept,
+    .park = parking_add,
+    .unpark = parking_remove,
+    .unpark_all = parking_clear,
+    .count_parked = parking_count,
+    .read_parked = parking_read,
+    .add_to_knot = knot_add,
+    .find_needs = knot_find_needs,
+    .solve_knot = knot_solve,
+    .end_knot = knot_end,
+};

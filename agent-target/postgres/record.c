@@ -1,0 +1,95 @@
+#include "agent-target/postgres/record.h"
+
+#include "agent-target/postgres/binding.h"
+#include "agent-target/postgres/record.sql.h"
+
+#include <inttypes.h>
+
+const char *record_name(Arena *arena, const char *stream, uint64_t table) {
+    return arena_format(arena, "rowcast.seen_%s_%" PRIx64, stream, table);
+}
+
+Error *record_drop(Destination *destination, const char *stream, uint64_t table) {
+    SCOPED_ARENA(arena);
+    return pg_run(
+        destination->pg,
+        sql_fill(&arena, SQL_DROP_RECORD, "record", record_name(&arena, stream, table), NULL),
+        NULL);
+}
+
+static const char *fill_with(Arena *arena, const Destination *destination, const Table *table,
+                             const char *template, const char *rest) {
+    const Binding *binding = table->binding;
+    return sql_fill(arena, template, "rows", binding->layout.relation.rows, "own", binding->own,
+                    "deletable", binding->deletable, "key",
+                    columns_list(arena, binding->source_key, "t"), "record",
+                    record_name(arena, destination->stream, table->id), "stream",
+                    destination->stream, "table", NUMBER(table->id), "rest", rest, NULL);
+}
+
+static const char *fill(Arena *arena, const Destination *destination, const Table *table,
+                        const char *template) {
+    return fill_with(arena, destination, table, template,
+                     fill_with(arena, destination, table, SQL_REST, ""));
+}
+
+static Error *run(Destination *destination, const Table *table, const char *template,
+                  PGresult **result) {
+    SCOPED_ARENA(arena);
+    return pg_run(destination->pg, fill(&arena, destination, table, template), result);
+}
+
+static Error *sweep(Destination *destination, const Table *table, const char *template,
+                    PGresult **result) {
+    TRY(run(destination, table, SQL_PREPARE_SWEEP, NULL));
+    TRY(run(destination, table, template, result));
+    return run(destination, table, SQL_END_SWEEP, NULL);
+}
+
+Error *record_reset(Destination *destination, const Table *table, bool *needed) {
+    TRY(record_drop(destination, destination->stream, table->id));
+    if (!needed)
+        return NULL;
+    SCOPED_RESULT(filled);
+    TRY(run(destination, table, SQL_HAS_OWN_ROWS, &filled));
+    *needed = pg_boolean(filled, 0, 0);
+    return *needed ? run(destination, table, SQL_CREATE_RECORD, NULL) : NULL;
+}
+
+Error *record_count_rest(Destination *destination, const Table *table, uint64_t *rest,
+                         uint64_t *all) {
+    SCOPED_RESULT(counts);
+    TRY(sweep(destination, table, SQL_COUNT_REST, &counts));
+    *rest = (uint64_t)pg_integer(counts, 0, 0);
+    *all = (uint64_t)pg_integer(counts, 0, 1);
+    return NULL;
+}
+
+// No delete by key can find a row with NULL in its key.
+static bool must_delete_keyless(const Table *table) {
+    Columns key = table->binding->source_key;
+    bool nullable = false;
+    for (size_t i = 0; i < key.count; i++)
+        nullable |= !key.items[i]->not_null;
+    return nullable && !table->guarded && table->mapping->delete_mode == DELETE_HARD;
+}
+
+Error *record_read_rest(Destination *destination, const Table *table, KeyReader *reader,
+                        void *context) {
+    SCOPED_ARENA(arena);
+    TRY(run(destination, table, SQL_PREPARE_SWEEP, NULL));
+    if (must_delete_keyless(table))
+        TRY(run(destination, table, SQL_DELETE_KEYLESS, NULL));
+    TRY(pg_copy_out(destination->pg, fill(&arena, destination, table, SQL_READ_REST), reader,
+                    context));
+    return run(destination, table, SQL_END_SWEEP, NULL);
+}
+
+Error *record_keep_rest(Destination *destination, const Table *table) {
+    return sweep(destination, table, SQL_KEEP_REST, NULL);
+}
+
+Error *record_forget_kept(Destination *destination, const Table *table) {
+    return pg_query(destination->pg, SQL_FORGET_KEPT,
+                    PG_PARAMS(destination->stream, NUMBER(table->id)), NULL);
+}

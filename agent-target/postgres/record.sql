@@ -1,0 +1,43 @@
+-- name: has_own_rows
+select exists (select from {{rows}} t where {{own}})
+
+-- name: create_record
+create table {{record}} (key text not null)
+
+-- name: drop_record
+drop table if exists {{record}}
+
+-- Fills {{rest}}.
+-- name: rest
+{{rows}} t
+where {{own}} and {{deletable}}
+  and not exists (select from {{record}} r where r.key = row({{key}})::text)
+  and not exists (select from rowcast.target_kept k
+                  where k.stream = {{stream}} and k.table_id = {{table}}
+                    and k.key = row({{key}})::text)
+
+-- Without statistics the planner would take the new record for a few distinct keys.
+-- name: prepare_sweep
+analyze {{record}};
+set local enable_seqscan = on;
+set local enable_nestloop = off;
+
+-- name: end_sweep
+set local enable_seqscan = off;
+set local enable_nestloop = on;
+
+-- name: count_rest
+select (select count(*) from {{rest}}),
+       (select count(*) from {{rows}} t where {{own}} and {{deletable}})
+
+-- name: read_rest
+copy (select {{key}} from {{rest}}) to stdout
+
+-- name: delete_keyless
+delete from {{rest}} and num_nulls({{key}}) > 0
+
+-- name: keep_rest
+insert into rowcast.target_kept select {{stream}}, {{table}}, row({{key}})::text from {{rest}}
+
+-- name: forget_kept
+delete from rowcast.target_kept where stream = $1 and table_id = $2

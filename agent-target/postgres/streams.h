@@ -1,0 +1,10 @@
+// The streams and table states that the schema rowcast keeps.
+#pragma once
+
+#include "agent-target/postgres/destination.h"
+
+MUST_CHECK Error *streams_open(Destination *destination, const Wire__StreamName *stream,
+                               Wire__Position *position, TableReader *reader, void *context);
+MUST_CHECK Error *streams_save_table(Destination *destination, const Table *table);
+MUST_CHECK Error *streams_release(Destination *destination, const Wire__Streams *listed);
+MUST_CHECK Error *streams_uninstall(Destination *destination);

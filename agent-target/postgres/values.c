@@ -1,0 +1,126 @@
+#include "agent-target/postgres/values.h"
+
+#include <string.h>
+
+static bool is(Capacity capacity, const char *name) {
+    return strcmp(capacity.builtin, name) == 0;
+}
+
+// The digits that an integer type needs, or 0 for other types.
+static int integer_digits(Capacity capacity) {
+    if (is(capacity, "int2"))
+        return 5;
+    if (is(capacity, "int4"))
+        return 10;
+    return is(capacity, "int8") ? 19 : 0;
+}
+
+static bool is_number(Capacity capacity) {
+    return integer_digits(capacity) || is(capacity, "numeric") || is(capacity, "float4") ||
+           is(capacity, "float8");
+}
+
+static bool is_text(Capacity capacity) {
+    return is(capacity, "text") || is(capacity, "varchar") || is(capacity, "bpchar");
+}
+
+// The modifier of numeric packs the precision and an 11-bit signed scale.
+static int scale(Capacity numeric) {
+    return (((numeric.modifier - 4) & 0x7ff) ^ 0x400) - 0x400;
+}
+
+static int whole_digits(Capacity numeric) {
+    return ((numeric.modifier - 4) >> 16) - scale(numeric);
+}
+
+Capacity capacity_of(const Wire__Type *type) {
+    return (Capacity){strcmp(type->schema, "pg_catalog") == 0 ? type->name : "", type->array,
+                      type->modifier};
+}
+
+static bool modifier_covers(Capacity wide, Capacity narrow) {
+    if (wide.modifier == narrow.modifier || wide.modifier < 0)
+        return true;
+    if (narrow.modifier < 0 || is(wide, "interval") || is(wide, "bit"))
+        return false;
+    if (is(wide, "numeric"))
+        return scale(wide) >= scale(narrow) && whole_digits(wide) >= whole_digits(narrow);
+    return wide.modifier > narrow.modifier;
+}
+
+bool capacity_covers(Capacity wide, Capacity narrow) {
+    if (!*wide.builtin || !*narrow.builtin || wide.array != narrow.array)
+        return false;
+    if (is(wide, narrow.builtin) || (is(wide, "varbit") && is(narrow, "bit")) ||
+        (is_text(narrow) && is_text(wide) && !is(wide, "bpchar")))
+        return modifier_covers(wide, narrow);
+    if (integer_digits(narrow) && is(wide, "numeric"))
+        return wide.modifier < 0 ||
+               (scale(wide) >= 0 && whole_digits(wide) >= integer_digits(narrow));
+    if (integer_digits(narrow))
+        return integer_digits(wide) > integer_digits(narrow);
+    return (is(wide, "float8") && is(narrow, "float4")) ||
+           (is(narrow, "date") && (is(wide, "timestamp") || is(wide, "timestamptz")));
+}
+
+bool value_is_plain(const Column *column, const Wire__Type *type) {
+    Capacity target = column->capacity;
+    Capacity source = capacity_of(type);
+    bool takes_any_text = is_text(target) && target.modifier < 0 && !target.array;
+    // Choosing jsonb means choosing its normal form.
+    bool normalises = is(target, "jsonb") && is(source, "json");
+    return !column->base &&
+           (takes_any_text || normalises || column->is_enum || capacity_covers(target, source));
+}
+
+static const char *brackets(Capacity capacity) {
+    return capacity.array ? "[]" : "";
+}
+
+// The logical type sees through a domain at the source.
+static bool holds_numbers(const Wire__Type *type) {
+    return is_number(capacity_of(type)) || type->logical == WIRE__LOGICAL__LOGICAL_INTEGER ||
+           type->logical == WIRE__LOGICAL__LOGICAL_DECIMAL ||
+           type->logical == WIRE__LOGICAL__LOGICAL_FLOAT;
+}
+
+const char *value_cast(Arena *arena, const Column *column, const Wire__Type *type,
+                       const char *text) {
+    // An integer cannot be read from 5.00.
+    if (integer_digits(column->capacity) && holds_numbers(type) &&
+        !integer_digits(capacity_of(type)))
+        text = arena_format(arena, "%s::numeric%s", text, brackets(column->capacity));
+    return arena_format(arena, "%s::%s", text, column->type);
+}
+
+// A value that prints differently may be the same one all the same.
+static const char *same_in_substance(Arena *arena, const Column *column, const Wire__Type *type,
+                                     const char *printed, const char *text) {
+    Capacity target = column->capacity;
+    Capacity source = capacity_of(type);
+    if (is_number(target) && holds_numbers(type))
+        return arena_format(arena, "%s::numeric%s = %s::numeric%s", printed, brackets(target), text,
+                            brackets(target));
+    if (type->logical == WIRE__LOGICAL__LOGICAL_PADDED_TEXT)
+        return arena_format(arena, "rtrim(%s) = rtrim(%s)", printed, text);
+    if (is(target, "bpchar") && !target.array)
+        return arena_format(arena, "rtrim(%s) = %s", printed, text);
+    if (!*source.builtin)
+        return "false";
+    return arena_format(arena, "format('%%s', %s::%s%s) = %s", printed,
+                        sql_qualified(arena, type->schema, type->name), brackets(source), text);
+}
+
+const char *value_check(Arena *arena, const Column *column, const Wire__Type *type,
+                        const char *text) {
+    const char *printed =
+        arena_format(arena, "format('%%s', %s)", value_cast(arena, column, type, text));
+    const char *reason = arena_format(
+        arena, "the column %s (%s) would round or cut the value; widen it, or set lossy = yes",
+        column->sql, column->type);
+    return sql_fill(arena,
+                    "({{text}} is null or {{printed}} = {{text}} or {{same}}"
+                    " or rowcast.refuse('22000', {{reason|literal}}))",
+                    "text", text, "printed", printed, "same",
+                    same_in_substance(arena, column, type, printed, text), "reason", reason, NULL);
+}

@@ -1,0 +1,17 @@
+// Which values a column can hold, and how their text becomes a value without being changed.
+#pragma once
+
+#include "agent-target/postgres/layout.h"
+
+Capacity capacity_of(const Wire__Type *type);
+// Whether the first holds every value of the second. False unless both are built in.
+bool capacity_covers(Capacity wide, Capacity narrow);
+
+// Whether every value of the source's type is read into the column exactly, or fails to be read.
+bool value_is_plain(const Column *column, const Wire__Type *type);
+// SQL that turns the SQL `text` into a value for the column.
+const char *value_cast(Arena *arena, const Column *column, const Wire__Type *type,
+                       const char *text);
+// A condition that holds if that value is exact, and otherwise raises a row error.
+const char *value_check(Arena *arena, const Column *column, const Wire__Type *type,
+                        const char *text);
