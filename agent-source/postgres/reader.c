@@ -60,13 +60,17 @@ static Table *touch(Reader *reader, const Published *published) {
     return table;
 }
 
-// A value that is too large for the server's buffers may also give an internal error.
+// Sees to a failed read. A value that is too large for the server may give an internal error.
 static Error *watch(Reader *reader, Error *error) {
     if (error && (error->class == ERROR_ROW || strcmp(error->code, "XX000") == 0)) {
         reader->careful_until = clock_steady() + CAREFUL_TIME;
         error->class = ERROR_OPERATOR;
     }
-    return error;
+    if (!error || strcmp(error->code, "55P03") != 0)
+        return error;
+    error_free(error);
+    return error_hint(error_new(ERROR_RETRY, "another transaction has locked a table of the group"),
+                      "the stream goes on when that transaction ends; pg_locks shows it");
 }
 
 static Error *yield_to_ddl(Reader *reader) {

@@ -1,0 +1,168 @@
+"""The application comes first: capture never fails its writes, and does not keep it waiting."""
+
+import json
+
+import psycopg
+import pytest
+
+from harness import eventually
+
+PLAIN = "create table t (junk int, id int primary key, n int)"
+PARTITIONED = """
+create table t (junk int, id int, n int, part int default 0, primary key (id, part))
+    partition by list (part);
+create table t_rest partition of t default
+"""
+AUDITS = "(table rowcast.audit_main_0 union all table rowcast.audit_main_1 \
+    union all table rowcast.audit_main_2)"
+AGENT = "application_name = 'rowcast-source' and datname = current_database()"
+
+
+def write(connection, key, number):
+    connection.execute(f"""
+        insert into t ({key}, n) values ({number}, 0), ({number} + 1, 0);
+        update t set n = 1 where {key}::int = {number};
+        delete from t where {key}::int = {number} + 1""")
+
+
+@pytest.mark.parametrize("table", [PLAIN, PARTITIONED], ids=["plain", "partitioned"])
+def test_an_open_session_can_write_after_each_change_to_the_key(rowcast, source, target, table):
+    source.sql(table)
+    rowcast.start()
+    rowcast.settle()
+    source.stop()
+    changes = [
+        ("drop column junk", "id"),
+        ("alter id type bigint", "id"),
+        ("rename id to other", "other"),
+        ("rename other to id", "id"),
+    ]
+    with source.connect() as session:
+        write(session, "id", 0)
+        for number, (change, key) in enumerate(changes, 1):
+            source.sql(f"alter table t {change}")
+            write(session, key, number * 10)
+        source.start()
+        rowcast.assert_replicated()
+        source.stop()
+        source.sql("alter table t drop column id")
+        session.execute("insert into t (n) values (7); update t set n = 8; delete from t")
+
+
+def test_a_role_with_no_right_to_the_schema_rowcast_is_captured(rowcast, source, target, cluster):
+    role = f"clerk_{source.database.name}"
+    cluster.admin.sql(f"create role {role} login")
+    source.sql(f"""
+        create table t (id int generated always as identity (start 50) primary key, n int);
+        grant insert on t to {role}""")
+    rowcast.start()
+    rowcast.settle()
+    with source.as_role(role).connect() as clerk:
+        clerk.execute("set search_path = ''; insert into public.t (n) values (1)")
+        assert clerk.execute("select lastval()").fetchone() == (50,)
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            clerk.execute("table rowcast.audit_main_0")
+    rowcast.assert_replicated()
+
+
+@pytest.mark.parametrize("table", [PLAIN, PARTITIONED], ids=["plain", "partitioned"])
+def test_a_replica_session_and_a_prepared_transaction_are_captured(rowcast, source, target, table):
+    source.sql(table)
+    rowcast.start()
+    rowcast.settle()
+    name = source.database.name
+    source.as_role("postgres").sql(
+        "set session_replication_role = replica; insert into t (id) values (1)"
+    )
+    source.sql(f"begin; insert into t (id) values (2); prepare transaction '{name}'")
+    try:
+        rowcast.assert_replicated()
+    finally:
+        source.sql(f"commit prepared '{name}'")
+    rowcast.assert_replicated()
+    assert "needs a shake" not in source.log
+
+
+def test_a_table_in_use_waits_for_its_triggers_while_the_others_run(rowcast, source, target):
+    source.sql("create table busy (id int primary key); create table t (id int primary key)")
+    with source.connect() as holder:
+        holder.execute("begin; insert into busy values (1)")
+        rowcast.start()
+        eventually(lambda: "triggers on public.busy" in json.dumps(rowcast.json("status")))
+        for number in range(2, 30):
+            source.sql(f"set lock_timeout = '5s'; insert into busy values ({number})")
+        source.sql("insert into t values (1)")
+        target.wait_for("select exists (table t)")
+        rowcast.cli("wait", "--timeout", "200ms", status=1)
+        holder.execute("commit")
+    rowcast.assert_replicated()
+
+
+def test_a_cut_that_meets_a_locked_table_lets_go_of_the_others(rowcast, source, target):
+    source.sql("create table a (id int primary key); create table b (id int primary key)")
+    rowcast.start()
+    rowcast.settle()
+    source.stop()
+    source.sql("insert into a values (1); insert into b values (1)")
+    with source.connect() as holder:
+        holder.execute("begin; lock table b")
+        source.start()
+        source.wait_for_log("has locked a table")
+        source.sql("set lock_timeout = '30s'; alter table a add column n int")
+    rowcast.assert_replicated()
+
+
+def test_the_agent_holds_nothing_while_the_hub_is_away(rowcast, source, target):
+    source.sql("create table t (id int primary key)")
+    rowcast.start()
+    rowcast.settle()
+    rowcast.hub.stop()
+    source.sql("insert into t select generate_series(1, 5000)")
+    source.wait_for_log("cannot reach the hub")
+    source.wait_for(f"select bool_and(state = 'idle') from pg_stat_activity where {AGENT}")
+    source.sql("set lock_timeout = '30s'; truncate t; insert into t values (1)")
+    rowcast.hub.start()
+    rowcast.assert_replicated()
+
+
+def test_audits_are_cleared_past_a_long_transaction_and_not_before_the_hub_has_them(
+    rowcast, source, target
+):
+    source.sql("create table t (id int primary key)")
+    rowcast.start()
+    rowcast.settle()
+    with source.connect() as reader:
+        reader.execute("begin isolation level repeatable read; select pg_current_xact_id()")
+        source.sql("insert into t select generate_series(1, 3000)")
+        source.wait_for(
+            "select sum(pg_relation_size('rowcast.audit_main_' || n)) = 0"
+            " from generate_series(0, 2) n"
+        )
+        reader.execute("insert into t values (0); commit")
+    rowcast.assert_replicated()
+    rowcast.hub.stop()
+    source.sql("delete from t where id = 0")
+    source.wait_for_log("cannot reach the hub")
+    assert source.value(f"select count(*) from {AUDITS} a where action = 'D'") == 1
+
+
+def test_statements_of_any_size_arrive(rowcast, source, target):
+    source.sql("create table t (id int primary key deferrable, body text)")
+    rowcast.start()
+    rowcast.settle()
+    for count in (0, 1000, 1001, 60000):
+        source.sql(f"""
+            delete from t where id % 2 = 0;
+            insert into t select -i, md5(i::text) from generate_series(1, {count}) i;
+            update t set id = 2 * {count} - id where id < 0""")
+        rowcast.assert_replicated()
+
+
+def test_a_publication_of_all_tables_does_not_stop_capture(rowcast, source, target):
+    source.as_role("postgres").sql("create publication everything for all tables")
+    source.sql("create table t (id int primary key); insert into t values (1)")
+    rowcast.start()
+    rowcast.settle()
+    source.sql("update t set id = 2")
+    source.wait_for("select cleared <> '' from rowcast.source_streams")
+    rowcast.assert_replicated()
