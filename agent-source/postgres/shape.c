@@ -61,7 +61,9 @@ static Wire__Type *refer_to(Builder *builder, const Type *type, int modifier) {
     reference->schema = (char *)type->schema;
     reference->name = (char *)type->name;
     reference->modifier = modifier;
-    define(builder, type->kind == TYPE_MULTIRANGE ? inner(builder, type) : type);
+    // A user's multirange comes with its range type.
+    bool implied = type->kind == TYPE_MULTIRANGE && type->parts.count > 0;
+    define(builder, implied ? inner(builder, type) : type);
     return reference;
 }
 
