@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/program.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ static void allow_many_connections(void) {
 static Error *run(const Config *config) {
     Settings settings = settings_of(config);
     allow_many_connections();
+    (void)signal(SIGXFSZ, SIG_IGN); // a limit on file size is then met as a full disk is
     Hub *hub = NULL;
     TRY(hub_open(&settings, LOCK_PATIENCE, &hub));
     Error *error = server_run(hub);
