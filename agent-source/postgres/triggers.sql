@@ -13,6 +13,7 @@ grant execute on function {{function}} to {{owner|name}};
 
 -- Each audited column is also declared as a variable, which stands in once the column is renamed or
 -- dropped. So the write goes on, without an exception block, and the agent shakes the table.
+-- A query that was planned without any variable cannot take one on later, hence `glue`.
 -- An audit holds at most 1,000 keys.
 -- name: statement_body
  #variable_conflict use_column
@@ -24,16 +25,17 @@ declare
     old_keys text;
     written boolean;
     changed bigint;
+    glue text := '';
 begin declare
     {{stand_ins}}
 begin
     if rowcast.action = 'U' then
-        select string_agg(key, ''), count(*),
+        select string_agg(key, rowcast.glue), count(*),
                (select string_agg(key, '') from (select {{key}} from rowcast_old limit 1001) k (key))
         into rowcast.keys, rowcast.changed, rowcast.old_keys
         from (select {{key}} from rowcast_rows limit 1001) k (key);
     elsif rowcast.action <> 'T' then
-        select string_agg(key, ''), count(*) into rowcast.keys, rowcast.changed
+        select string_agg(key, rowcast.glue), count(*) into rowcast.keys, rowcast.changed
         from (select {{key}} from rowcast_rows limit 1001) k (key);
     end if;
     if rowcast.action = 'T' or rowcast.changed between 1 and 1000 then

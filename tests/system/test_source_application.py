@@ -21,8 +21,11 @@ AGENT = "application_name = 'rowcast-source' and datname = current_database()"
 def write(connection, key, number):
     connection.execute(f"""
         insert into t ({key}, n) values ({number}, 0), ({number} + 1, 0);
-        update t set n = 1 where {key}::int = {number};
-        delete from t where {key}::int = {number} + 1""")
+        update t set n = 1 where {key} = {number};
+        delete from t where {key} = {number} + 1;
+        insert into t ({key}) select generate_series(-1500, -1);
+        update t set n = 1 where {key} < 0;
+        delete from t where {key} < 0""")
 
 
 @pytest.mark.parametrize("table", [PLAIN, PARTITIONED], ids=["plain", "partitioned"])
@@ -54,7 +57,7 @@ def test_a_role_with_no_right_to_the_schema_rowcast_is_captured(rowcast, source,
     cluster.admin.sql(f"create role {role} login")
     source.sql(f"""
         create table t (id int generated always as identity (start 50) primary key, n int);
-        grant insert on t to {role}""")
+        grant insert on t to {role}; grant usage on t_id_seq to {role}""")
     rowcast.start()
     rowcast.settle()
     with source.as_role(role).connect() as clerk:
@@ -154,7 +157,7 @@ def test_statements_of_any_size_arrive(rowcast, source, target):
         source.sql(f"""
             delete from t where id % 2 = 0;
             insert into t select -i, md5(i::text) from generate_series(1, {count}) i;
-            update t set id = 2 * {count} - id where id < 0""")
+            update t set id = 100 * {count} - id where id < 0""")
         rowcast.assert_replicated()
 
 
