@@ -178,11 +178,11 @@ where current_setting('synchronous_commit') = 'off';
 
 -- Each group's agent shares the first lock, which --uninstall needs alone.
 -- name: lock_stream
-select pg_try_advisory_lock_shared(hashtext('rowcast'), 1)
+select pg_try_advisory_lock_shared(hashtext('rowcast source'), 0)
    and pg_try_advisory_lock(hashtext('rowcast group'), hashtext($1))
 
 -- name: lock_all_streams
-select pg_try_advisory_lock(hashtext('rowcast'), 1)
+select pg_try_advisory_lock(hashtext('rowcast source'), 0)
 
 -- name: list_streams
 select name from rowcast.source_streams order by name

@@ -153,11 +153,11 @@ def test_statements_of_any_size_arrive(rowcast, source, target):
     source.sql("create table t (id int primary key deferrable, body text)")
     rowcast.start()
     rowcast.settle()
-    for count in (0, 1000, 1001, 60000):
+    for step, count in enumerate([0, 1000, 1001, 60000]):
         source.sql(f"""
             delete from t where id % 2 = 0;
             insert into t select -i, md5(i::text) from generate_series(1, {count}) i;
-            update t set id = 100 * {count} - id where id < 0""")
+            update t set id = 100000 * {step} - id where id < 0""")
         rowcast.assert_replicated()
 
 
