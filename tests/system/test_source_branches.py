@@ -12,7 +12,9 @@ with sale as (insert into sale default values returning sale_id)
 insert into sale_line select sale_id, row_number() over (order by sku), sku, amount from sale, price
 """
 PRICES = "select sku, amount::text from price order by 1"
-SALES = "select branch, sale_id, sku, amount::text from sale natural join sale_line order by 1, 2, 3"
+SALES = (
+    "select branch, sale_id, sku, amount::text from sale natural join sale_line order by 1, 2, 3"
+)
 
 
 def test_prices_go_out_by_route_and_sales_come_back_into_one_table(rowcast, monkeypatch):
