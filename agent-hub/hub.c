@@ -55,8 +55,8 @@ uint64_t hub_raise_barrier(Hub *hub) {
 }
 
 void hub_save_positions(Hub *hub) {
-    FOR_EACH(stream, hub->model.streams) {
-        FOR_EACH(follower, stream->followers) {
+    FOR_EACH (stream, hub->model.streams) {
+        FOR_EACH (follower, stream->followers) {
             if (follower->unsaved)
                 follower_save(follower, hub->store);
         }
@@ -65,7 +65,7 @@ void hub_save_positions(Hub *hub) {
 }
 
 Error *hub_commit(Hub *hub) {
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         if (stream->unsaved)
             stream_save(stream, hub->store);
     }

@@ -51,7 +51,7 @@ static Error *find_last(Hub *hub, const Stream *stream, Bounds bounds, Saved__Ma
 
 static uint64_t last_processed(const Stream *stream) {
     uint64_t last = stream->head.number;
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         if (follower_is_owed(follower))
             last = MIN(last, follower->position.number);
     }
@@ -61,7 +61,7 @@ static uint64_t last_processed(const Stream *stream) {
 static void move_base(Hub *hub, Stream *stream, const Saved__Mark *base, const char *setting) {
     if (base->number <= stream->base.number)
         return;
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         if (follower_is_owed(follower) && follower->position.number < base->number) {
             log_warning("%s has fallen behind %s in %s/%s, and will get a shake",
                         follower->target->name, setting, stream->source->name, stream->group);
@@ -99,7 +99,7 @@ static Error *expire(Hub *hub, Stream *stream) {
 // The stream with the oldest processed cut. Leaves *oldest NULL if there is none.
 static Error *find_oldest(Hub *hub, Stream **oldest) {
     int64_t oldest_at = INT64_MAX;
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         if (last_processed(stream) <= stream->base.number)
             continue;
         SCOPED_ARENA(arena);
@@ -123,7 +123,7 @@ static Error *find_victim(Hub *hub, Stream **victim, uint64_t *last) {
     // The stream with the largest backlog gives way, so that a quiet one is not shaken for it.
     uint64_t total = 0;
     uint64_t largest = 0;
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         uint64_t kept = stream->head.bytes - stream->base.bytes;
         total += kept + stream->upload.bytes;
         if (kept > largest) {
@@ -161,7 +161,7 @@ static Error *free_room(Hub *hub, int64_t excess, bool *more) {
 }
 
 static Error *trim(Hub *hub, bool *more) {
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         if (stream->trimmed)
             continue;
         TRY(store_trim_cuts(hub->store, stream->id, stream->base.number, more));
@@ -220,8 +220,8 @@ static void sweep_jobs(Hub *hub) {
 Error *upkeep_step(Hub *hub, bool *more) {
     *more = false;
     sweep_jobs(hub);
-    FOR_EACH(stream, hub->model.streams)
-    TRY(expire(hub, stream));
+    FOR_EACH (stream, hub->model.streams)
+        TRY(expire(hub, stream));
     TRY(trim(hub, more));
     if (*more)
         return NULL;

@@ -23,7 +23,7 @@ static void finish(Hub *hub, Call *call, const Agent *agent, const char *done) {
 static void set_grant(Hub *hub, Agent *agent, Grant *grant) {
     grant_free(agent->grant);
     agent->grant = grant;
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         Follower *follower = stream_follower(stream, agent->id);
         if (follower)
             follower_refresh(follower);
@@ -113,7 +113,7 @@ Error *take_accept_rewind(Hub *hub, Call *call) {
     TRY(select_in_role(&hub->model, call->request->admin->accept_rewind->name, ROLE_SOURCE,
                        &source));
     bool accepted = false;
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         if (stream->source == source && (stream->stalled || stream->rewind_accepted))
             accepted = stream->rewind_accepted = stream->unsaved = true;
     }

@@ -39,8 +39,8 @@ static Error *find_table(Search *search, const char *name) {
     TRY(pattern_parse(&search->arena, name, &pattern));
     int best = -1;
     const char *rival = NULL;
-    FOR_EACH(stream, model->streams) {
-        FOR_EACH(table, stream->catalog.order) {
+    FOR_EACH (stream, model->streams) {
+        FOR_EACH (table, stream->catalog.order) {
             int rank = !table->shape->removed && !stream->retired; // today's table comes first
             if (rank < best || !pattern_matches(&pattern, stream_table_name(stream, table)))
                 continue;

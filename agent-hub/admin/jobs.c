@@ -22,8 +22,8 @@ static Error *choose_target(const Model *model, const Wire__StartJob *request, A
     if (*target && (*target)->revoked)
         return error_new(ERROR_OPERATOR, "the target %s is revoked", (*target)->name);
     size_t count = 0;
-    FOR_EACH(agent, model->agents)
-    count += agent->role == ROLE_TARGET && !agent->revoked;
+    FOR_EACH (agent, model->agents)
+        count += agent->role == ROLE_TARGET && !agent->revoked;
     if (count > 1 && !*target && !request->all_targets)
         return error_hint(error_new(ERROR_USAGE, "there are %zu targets", count),
                           "choose one with --target NAME, or add --all-targets");
@@ -43,7 +43,7 @@ static void add_task(Draft *draft, const Follower *follower) {
     task->stream = stream->id;
     task->target = follower->target->id;
     task->tables = ARENA_NEW(draft->arena, uint64_t, stream->catalog.order.count);
-    FOR_EACH(table, stream->catalog.order) {
+    FOR_EACH (table, stream->catalog.order) {
         bool named = false;
         for (size_t i = 0; i < draft->request->n_tables && may_take(follower, table); i++) {
             if (pattern_matches(&draft->patterns[i], stream_table_name(stream, table)))
@@ -64,8 +64,8 @@ static Error *list_tasks(const Model *model, Draft *draft) {
     draft->matched = ARENA_NEW(draft->arena, bool, request->n_tables);
     for (size_t i = 0; i < request->n_tables; i++)
         TRY(pattern_parse(draft->arena, request->tables[i], &draft->patterns[i]));
-    FOR_EACH(stream, model->streams) {
-        FOR_EACH(follower, stream->followers) {
+    FOR_EACH (stream, model->streams) {
+        FOR_EACH (follower, stream->followers) {
             if (follower_is_offered(follower) && (request->retry || stream_is_active(stream)) &&
                 (target ? follower->target == target : !follower->target->revoked))
                 add_task(draft, follower);
@@ -88,8 +88,8 @@ static Error *start_job(Hub *hub, Call *call, Job **job) {
     if (request->id == 0 || request->id > INT64_MAX)
         return error_new(ERROR_BUG, "a job needs an id from 1 to 2^63 - 1");
     size_t running = 0;
-    FOR_EACH(other, hub->model.jobs)
-    running += !other->saved->ended_at;
+    FOR_EACH (other, hub->model.jobs)
+        running += !other->saved->ended_at;
     if (running >= MOST_RUNNING)
         return error_hint(error_new(ERROR_OPERATOR, "%d jobs are running already", MOST_RUNNING),
                           "`rowcast status` shows what they wait for");

@@ -41,8 +41,8 @@ static Error *fill_page(Hub *hub, Call *call, json_t *page, Wire__Cursor *next) 
     Agent *target = NULL;
     TRY(select_target(&hub->model, call->request->admin->parked->name, &target));
     const Wire__Cursor *skip_to = call->request->admin->cursor;
-    FOR_EACH(stream, hub->model.streams) {
-        FOR_EACH(follower, stream->followers) {
+    FOR_EACH (stream, hub->model.streams) {
+        FOR_EACH (follower, stream->followers) {
             if (skip_to &&
                 (skip_to->stream != stream->id || skip_to->target != follower->target->id))
                 continue;

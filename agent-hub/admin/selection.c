@@ -6,8 +6,8 @@ Error *select_agent(const Model *model, const char *name, Agent **agent) {
         return NULL;
     SCOPED_ARENA(arena);
     TextList known = {0};
-    FOR_EACH(other, model->agents)
-    VECTOR_ADD(&arena, known, other->name);
+    FOR_EACH (other, model->agents)
+        VECTOR_ADD(&arena, known, other->name);
     Error *error = error_new(ERROR_USAGE, "no agent is enrolled as %s", name);
     const char *nearest = names_nearest(name, known.items, known.count);
     return nearest ? error_hint(error, "did you mean %s?", nearest)
@@ -15,9 +15,9 @@ Error *select_agent(const Model *model, const char *name, Agent **agent) {
 }
 
 Error *select_in_role(const Model *model, const char *name, Role role, Agent **agent) {
-    TRY(select_agent(model, name, agent));
-    if ((*agent)->role == role)
-        return NULL;
+    Error *error = select_agent(model, name, agent);
+    if (!*agent || (*agent)->role == role)
+        return error;
     return error_new(ERROR_USAGE, "%s is a %s, not a %s", (*agent)->name, role_name((*agent)->role),
                      role_name(role));
 }
@@ -30,8 +30,8 @@ Error *select_target(const Model *model, const char *name, Agent **target) {
 Error *select_no_table(const Model *model, const Pattern *pattern, const char *among) {
     SCOPED_ARENA(arena);
     TextList known = {0};
-    FOR_EACH(stream, model->streams) {
-        FOR_EACH(table, stream->catalog.tables) {
+    FOR_EACH (stream, model->streams) {
+        FOR_EACH (table, stream->catalog.tables) {
             TableName name = stream_table_name(stream, table);
             if (table->shape->removed || pattern_matches(pattern, name))
                 continue;

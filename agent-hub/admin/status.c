@@ -13,8 +13,8 @@ json_t *status_of_grant(const Grant *grant) {
 }
 
 static bool matches_a_table(const Model *model, const Pattern *pattern) {
-    FOR_EACH(stream, model->streams) {
-        FOR_EACH(table, stream->catalog.tables) {
+    FOR_EACH (stream, model->streams) {
+        FOR_EACH (table, stream->catalog.tables) {
             if (pattern_matches(pattern, stream_table_name(stream, table)))
                 return true;
         }
@@ -50,9 +50,9 @@ void status_check_grant(const Model *model, const Agent *target, json_t *problem
     }
     SCOPED_ARENA(arena);
     bool *used = ARENA_NEW(&arena, bool, grant->routes.count);
-    FOR_EACH(stream, model->streams) {
+    FOR_EACH (stream, model->streams) {
         const Follower *follower = stream_follower(stream, target->id);
-        FOR_EACH(table, stream->catalog.order) {
+        FOR_EACH (table, stream->catalog.order) {
             if (table->shape->route_column[0] && !table->shape->removed && !stream->retired &&
                 follower_claim(follower, table)->granted)
                 check_routed(grant, stream, table, used, problems);
@@ -92,8 +92,8 @@ static const char *stream_state(const Stream *stream) {
 
 static json_t *status_of_stream(const Stream *stream) {
     size_t tables = 0;
-    FOR_EACH(table, stream->catalog.tables)
-    tables += !table->shape->removed;
+    FOR_EACH (table, stream->catalog.tables)
+        tables += !table->shape->removed;
     return json_pack("{so ss sI sI so sI sI so}", "group", json_of_text(stream->group), "state",
                      stream_state(stream), "tables", NUMBER(tables), "head",
                      NUMBER(stream->head.number), "last_cut_at", json_of_time(stream->last_cut_at),
@@ -126,7 +126,7 @@ static const char *follower_state(const Follower *follower) {
 // The tables that the follower loads or is about to, within the task if there is one.
 static json_t *list_loading(const Follower *follower, const Saved__Task *task) {
     json_t *list = json_array();
-    FOR_EACH(table, follower->stream->catalog.order) {
+    FOR_EACH (table, follower->stream->catalog.order) {
         const Claim *claim = follower_claim(follower, table);
         if (!claim_is_pending(claim) || (task && !task_covers(task, table)))
             continue;
@@ -181,7 +181,7 @@ static json_t *status_of_agent(Hub *hub, const Agent *agent) {
     json_t *problems = list_problems(&agent->problems);
     json_t *status = json_pack("{ss ss so so}", "name", agent->name, "state", agent_state(agent),
                                "problems", problems, "streams", streams);
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         const Follower *follower = stream_follower(stream, agent->id);
         if (stream->source == agent)
             json_array_append_new(streams, status_of_stream(stream));
@@ -257,14 +257,14 @@ json_t *status_of_hub(Hub *hub) {
         json_add_error(problems, error);
     json_t *sources = json_array();
     json_t *targets = json_array();
-    FOR_EACH(agent, hub->model.agents) {
+    FOR_EACH (agent, hub->model.agents) {
         json_t *status = status_of_agent(hub, agent);
         healthy = healthy && is_healthy(status);
         json_array_append_new(agent->role == ROLE_SOURCE ? sources : targets, status);
     }
     json_t *jobs = json_array();
-    FOR_EACH(job, hub->model.jobs)
-    json_array_append_new(jobs, status_of_job(&hub->model, job));
+    FOR_EACH (job, hub->model.jobs)
+        json_array_append_new(jobs, status_of_job(&hub->model, job));
     json_t *own = json_pack("{ss so sI sI so}", "release", ROWCAST_VERSION, "started_at",
                             json_of_time(hub->started_at), "store_bytes", NUMBER(size.used),
                             "max_disk", NUMBER(hub->settings.max_disk), "problems", problems);

@@ -70,7 +70,7 @@ static void review_stream(Waiting *waiting, const Stream *stream) {
                  "the source %s/%s %s", source->name, stream->group,
                  agent_is_live(source) ? state : "is offline");
     }
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         if (!is_watched(waiting, follower->target) || !follower_is_offered(follower))
             continue;
         const char *reason = hindrance(waiting, follower, goal);
@@ -84,12 +84,12 @@ static void review_stream(Waiting *waiting, const Stream *stream) {
 
 static void review(Waiting *waiting) {
     waiting->done = true;
-    FOR_EACH(agent, waiting->model->agents) {
+    FOR_EACH (agent, waiting->model->agents) {
         if (agent->role == ROLE_SOURCE && !agent->revoked && !agent->announced &&
             matters(waiting, agent))
             wait_for(waiting, &agent->problems, "the source %s has never connected", agent->name);
     }
-    FOR_EACH(stream, waiting->model->streams) {
+    FOR_EACH (stream, waiting->model->streams) {
         if (matters(waiting, stream->source))
             review_stream(waiting, stream);
     }
@@ -99,10 +99,10 @@ static void review(Waiting *waiting) {
 static json_t *result_of(const Waiting *waiting) {
     uint64_t parked = 0;
     json_t *problems = json_array();
-    FOR_EACH(stream, waiting->model->streams) {
+    FOR_EACH (stream, waiting->model->streams) {
         if (waiting->done && matters(waiting, stream->source))
             json_add_problems(problems, stream->problems.items, stream->problems.count);
-        FOR_EACH(follower, stream->followers) {
+        FOR_EACH (follower, stream->followers) {
             if (is_watched(waiting, follower->target) && follower_is_offered(follower))
                 parked += follower->parked;
         }

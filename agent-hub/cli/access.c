@@ -10,8 +10,8 @@ static Wire__Grant *given_grant(Invocation *invocation) {
     TextList tables = {0};
     for (size_t i = 0; i < invocation->flags[FLAG_TABLES].count; i++) {
         TextList listed = names_split(arena, invocation->flags[FLAG_TABLES].items[i]);
-        FOR_EACH(pattern, listed)
-        VECTOR_ADD(arena, tables, pattern);
+        FOR_EACH (pattern, listed)
+            VECTOR_ADD(arena, tables, pattern);
     }
     Wire__Grant *grant = wire_new(arena, &wire__grant__descriptor);
     grant->tables = (char **)tables.items;
@@ -23,7 +23,7 @@ static Wire__Grant *given_grant(Invocation *invocation) {
 
 static void print_grant(const json_t *grant, const char *part) {
     SCOPED_BUFFER(list);
-    FOR_EACH_AT(item, grant, part) {
+    FOR_EACH_AT (item, grant, part) {
         buffer_separate(&list, ", ");
         buffer_add_text(&list, json_string_value(item));
     }

@@ -37,7 +37,7 @@ void print_line(FILE *to, const char *format, ...) {
 }
 
 void print_problems(FILE *to, const char *prefix, const json_t *object) {
-    FOR_EACH_AT(problem, object, "problems") {
+    FOR_EACH_AT (problem, object, "problems") {
         print_line(to, "%s%s", prefix, text_at(problem, "message"));
         if (text_at(problem, "hint")[0])
             print_line(to, "    hint: %s", text_at(problem, "hint"));
@@ -50,7 +50,7 @@ const char *loading_text(Arena *arena, const json_t *object) {
         return "";
     SCOPED_BUFFER(text);
     buffer_format(&text, "%zu table%s to go", count, count == 1 ? "" : "s");
-    FOR_EACH_AT(table, object, "loading") {
+    FOR_EACH_AT (table, object, "loading") {
         if (!json_is_integer(json_object_get(table, "rows")))
             continue;
         buffer_format(&text, "; %s at row %lld", text_at(table, "table"), number_at(table, "rows"));

@@ -30,11 +30,11 @@ static void print_sources(const json_t *status) {
     SCOPED_ARENA(arena);
     Grid grid = {0};
     GRID_ADD(&grid, "SOURCE", "GROUP", "STATE", "TABLES", "HEAD", "KEPT", "LAST CUT");
-    FOR_EACH_AT(source, status, "sources") {
+    FOR_EACH_AT (source, status, "sources") {
         const char *name = text_at(source, "name");
         if (!has_streams(source))
             GRID_ADD(&grid, name, "", text_at(source, "state"), "", "", "", "");
-        FOR_EACH_AT(stream, source, "streams") {
+        FOR_EACH_AT (stream, source, "streams") {
             GRID_ADD(&grid, name, text_at(stream, "group"), text_at(stream, "state"),
                      number_text(&arena, stream, "tables"), number_text(&arena, stream, "head"),
                      size_text(&arena, number_at(stream, "kept_bytes")),
@@ -59,12 +59,12 @@ static void print_targets(const json_t *status) {
     Grid grid = {0};
     GRID_ADD(&grid, "TARGET", "STREAM", "STATE", "POSITION", "LAG", "BACKLOG ROWS", "PARKED",
              "LOADING");
-    FOR_EACH_AT(target, status, "targets") {
+    FOR_EACH_AT (target, status, "targets") {
         const char *name = text_at(target, "name");
         if (!has_streams(target))
             GRID_ADD(&grid, name, "", text_at(target, "state"), "", "", "", "", "");
-        FOR_EACH_AT(stream, target, "streams")
-        add_follower(&grid, name, stream);
+        FOR_EACH_AT (stream, target, "streams")
+            add_follower(&grid, name, stream);
     }
     putchar('\n');
     grid_flush(&grid);
@@ -73,7 +73,7 @@ static void print_targets(const json_t *status) {
 static void print_jobs(const json_t *status) {
     SCOPED_ARENA(arena);
     Grid grid = {0};
-    FOR_EACH_AT(job, status, "jobs") {
+    FOR_EACH_AT (job, status, "jobs") {
         if (job_at == 0) {
             putchar('\n');
             GRID_ADD(&grid, "JOB", "KIND", "STATE", "STARTED", "ENDED");
@@ -94,10 +94,10 @@ static void print_problems_of(const json_t *object, const char *name, bool *any)
 }
 
 static void print_agents_problems(const json_t *status, const char *role, bool *any) {
-    FOR_EACH_AT(agent, status, role) {
+    FOR_EACH_AT (agent, status, role) {
         print_problems_of(agent, text_at(agent, "name"), any);
-        FOR_EACH_AT(stream, agent, "streams")
-        print_problems_of(stream, text_at(agent, "name"), any);
+        FOR_EACH_AT (stream, agent, "streams")
+            print_problems_of(stream, text_at(agent, "name"), any);
     }
 }
 

@@ -47,7 +47,7 @@ static json_t *result_of_outage(Error *outage) {
 static void print_wait(const json_t *result) {
     if (!json_is_true(json_object_get(result, "done")))
         print_line(stderr, "rowcast: timed out");
-    FOR_EACH_AT(reason, result, "waiting_for") {
+    FOR_EACH_AT (reason, result, "waiting_for") {
         print_line(stderr, "%s", text_at(reason, "reason"));
         print_problems(stderr, "  ", reason);
     }
@@ -97,7 +97,7 @@ static const char *task_name(Arena *arena, const json_t *task) {
 static void print_progress(const json_t *job, const Error *outage, Buffer *last) {
     SCOPED_ARENA(arena);
     SCOPED_BUFFER(line);
-    FOR_EACH_AT(task, outage ? NULL : job, "tasks") {
+    FOR_EACH_AT (task, outage ? NULL : job, "tasks") {
         if (has_state(task, "done") || has_state(task, "failed"))
             continue;
         const char *doing =
@@ -139,7 +139,7 @@ static void print_job(const json_t *job) {
                    number_at(job, "id"));
         return;
     }
-    FOR_EACH_AT(task, job, "tasks") {
+    FOR_EACH_AT (task, job, "tasks") {
         print_line(stdout, "%s: %s %s; parked rows: %lld", task_name(&arena, task),
                    text_at(job, "kind"), text_at(task, "state"), number_at(task, "parked"));
         (void)fflush(stdout);

@@ -111,7 +111,7 @@ static Error *add_chunks(Run *run, const Share *share) {
 // A table's newer event replaces its older one, which can only be about sequences.
 static void add_events(Run *run, const Share *share) {
     size_t older = run->events.count;
-    FOR_EACH(event, share->events) {
+    FOR_EACH (event, share->events) {
         Wire__Event *copy = wire_copy(run->arena, &event->base);
         size_t place = 0;
         while (place < older && run->events.items[place]->table != event->table)

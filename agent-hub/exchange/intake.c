@@ -100,8 +100,8 @@ static void take_shapes(Hub *hub, Stream *stream, Saved__Cut *saved, Arena *aren
     if (saved->n_reshaped == 0)
         return;
     catalog_sort(&stream->catalog);
-    FOR_EACH(follower, stream->followers)
-    follower_refresh(follower);
+    FOR_EACH (follower, stream->followers)
+        follower_refresh(follower);
     hub->edition++;
 }
 

@@ -26,7 +26,7 @@ static uint64_t streams_version(const Hub *hub, Agent *target) {
     if (target->streams_edition == hub->edition)
         return target->streams_version;
     uint64_t version = model_knows_sources(&hub->model) ? 2 : 0;
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         const Follower *follower = stream_follower(stream, target->id);
         uint64_t offer[] = {stream->id, follower->version};
         version += follower_is_offered(follower) ? XXH3_64bits(offer, sizeof offer) : 0;
@@ -44,7 +44,7 @@ static Error *answer_discover(Hub *hub, Call *call) {
     streams->version = version;
     streams->complete = model_knows_sources(&hub->model);
     streams->streams = ARENA_NEW(arena, Wire__StreamName *, hub->model.streams.count);
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         if (!follower_is_offered(stream_follower(stream, call->agent->id)))
             continue;
         Wire__StreamName *name = wire_new(arena, &wire__stream_name__descriptor);
@@ -70,7 +70,7 @@ static Error *answer_describe(Hub *hub, Call *call) {
     catalog->changed_in = follower->changed_in;
     catalog->head = mark_position(arena, &call->stream->head);
     catalog->offers = ARENA_NEW(arena, Wire__Offer *, follower->granted);
-    FOR_EACH(table, call->stream->catalog.order) {
+    FOR_EACH (table, call->stream->catalog.order) {
         const Claim *claim = follower_claim(follower, table);
         if (!claim->granted)
             continue;

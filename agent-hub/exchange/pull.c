@@ -69,8 +69,8 @@ static Error *take_pull(Hub *hub, Call *call) {
     call->ticket = follower->pulls;
     follower->stalled = pull->stalled;
     problems_set(&follower->problems, pull->problems, pull->n_problems);
-    FOR_EACH(job, hub->model.jobs)
-    job_review(job, follower, pull, hub->store);
+    FOR_EACH (job, hub->model.jobs)
+        job_review(job, follower, pull, hub->store);
     return NULL;
 }
 
@@ -86,7 +86,7 @@ static Wire__Job *offer_job(const Job *job, const Saved__Task *task, Arena *aren
 
 static void add_jobs(const Hub *hub, Call *call, Wire__Delivery *delivery) {
     VECTOR(Wire__Job *) jobs = {0};
-    FOR_EACH(job, hub->model.jobs) {
+    FOR_EACH (job, hub->model.jobs) {
         const Saved__Task *task = job_open_task(job, call->follower);
         if (task && task->state == SAVED__TASK__STATE__WAITING)
             VECTOR_ADD(&call->arena, jobs, offer_job(job, task, &call->arena));

@@ -19,7 +19,7 @@ static bool takes_slices(const Follower *follower) {
 
 // Whether some target has yet to say what it wants.
 static bool may_be_joined(const Model *model, const Follower *follower) {
-    FOR_EACH(other, follower->stream->followers) {
+    FOR_EACH (other, follower->stream->followers) {
         if (other != follower && other->granted > 0 && !other->target->revoked &&
             other->pending == 0 &&
             (!follower_is_settled(other) || model_has_open_task(model, other)))
@@ -30,7 +30,7 @@ static bool may_be_joined(const Model *model, const Follower *follower) {
 
 static void add_scan(ScanOrder *order, const Stream *stream, const Table *table, uint64_t id,
                      Arena *arena) {
-    FOR_EACH(ordered, *order) {
+    FOR_EACH (ordered, *order) {
         if (ordered->id == id)
             return;
     }
@@ -45,7 +45,7 @@ static void add_scan(ScanOrder *order, const Stream *stream, const Table *table,
 
 static void add_scans_of(ScanOrder *order, const Follower *follower, bool may_begin, Arena *arena) {
     const Stream *stream = follower->stream;
-    FOR_EACH(table, stream->catalog.order) {
+    FOR_EACH (table, stream->catalog.order) {
         const Claim *claim = follower_claim(follower, table);
         if (order->count == LONGEST_ORDER)
             return;
@@ -89,7 +89,7 @@ static bool awaits_parent(const Follower *follower, const Table *table) {
 // Returns whether the scan has found an addressee.
 static bool address(Stream *stream, const Table *table, uint64_t scan, bool parents_first) {
     bool found = false;
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         Claim *claim = follower_claim(follower, table);
         if (!needs_beginning(claim) || (parents_first && awaits_parent(follower, table)))
             continue;
@@ -123,7 +123,7 @@ bool scans_take_slice(Stream *stream, Table *table, const Wire__Scan *slice) {
             return false;
     }
     stream_advance_scan(stream, table, slice);
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         Claim *claim = follower_claim(follower, table);
         if (claim->scan == slice->id)
             note_slice(follower, claim, slice->ended);

@@ -17,8 +17,8 @@ static Error *check_group(const char *group) {
 
 static Error *check_groups(const Hub *hub, const Agent *source, char *const *groups, size_t count) {
     size_t total = 0;
-    FOR_EACH(stream, hub->model.streams)
-    total += stream->source == source;
+    FOR_EACH (stream, hub->model.streams)
+        total += stream->source == source;
     for (size_t i = 0; i < count && total <= MOST_GROUPS; i++) {
         TRY(check_group(groups[i]));
         total += !model_stream_named(&hub->model, source, groups[i]);
@@ -66,7 +66,7 @@ static Error *take_announce(Hub *hub, Call *call) {
     TRY(check_groups(hub, source, announce->groups, announce->n_groups));
     for (size_t i = 0; i < announce->n_groups; i++)
         provide_stream(hub, source, announce->groups[i]);
-    FOR_EACH(stream, hub->model.streams) {
+    FOR_EACH (stream, hub->model.streams) {
         if (stream->source == source && !is_announced(announce, stream->group))
             set_retired(hub, stream, true);
     }
@@ -92,7 +92,7 @@ static Error *take_open(Hub *hub, Call *call) {
         wire_bytes((Span){arena_copy(arena, bookmark.data, bookmark.size), bookmark.size});
     head->rewind_accepted = stream->rewind_accepted;
     head->tables = ARENA_NEW(arena, Wire__Table *, stream->catalog.order.count);
-    FOR_EACH(table, stream->catalog.order) {
+    FOR_EACH (table, stream->catalog.order) {
         if (!table->shape->removed)
             head->tables[head->n_tables++] = wire_copy(arena, &table->shape->base);
     }

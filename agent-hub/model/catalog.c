@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 void catalog_free(Catalog *catalog) {
-    FOR_EACH(table, catalog->tables)
-    arena_free(&table->arena);
+    FOR_EACH (table, catalog->tables)
+        arena_free(&table->arena);
     keyset_free(&catalog->ids);
     arena_free(&catalog->arena);
 }
@@ -79,8 +79,8 @@ void catalog_sort(Catalog *catalog) {
     SCOPED_ARENA(arena);
     size_t count = catalog->tables.count;
     Table **by_name = ARENA_NEW(&arena, Table *, count);
-    FOR_EACH(table, catalog->tables)
-    by_name[table->index] = table;
+    FOR_EACH (table, catalog->tables)
+        by_name[table->index] = table;
     qsort(by_name, count, sizeof(Table *), compare_names);
 
     bool *reached = ARENA_NEW(&arena, bool, count);

@@ -121,7 +121,7 @@ void follower_refresh(Follower *follower) {
 
     uint64_t version = 0;
     follower->granted = follower->changed_in = 0;
-    FOR_EACH(table, catalog->tables) {
+    FOR_EACH (table, catalog->tables) {
         refresh_claim(follower, table);
         const Claim *claim = follower_claim(follower, table);
         uint64_t offer[] = {table->digest, table->changed_in, claim->routes};

@@ -69,12 +69,12 @@ static Wire__Problem *reason_for(Arena *arena, const Follower *follower, const T
 
 static void review_shake(Job *job, Saved__Task *task, const Follower *follower, Store *store) {
     const Catalog *catalog = &follower->stream->catalog;
-    FOR_EACH(table, catalog->tables) {
+    FOR_EACH (table, catalog->tables) {
         if (claim_is_pending(follower_claim(follower, table)) && task_covers(task, table))
             return;
     }
     task->problems = ARENA_NEW(&job->arena, Wire__Problem *, follower->failed);
-    FOR_EACH(table, catalog->order) {
+    FOR_EACH (table, catalog->order) {
         const Claim *claim = follower_claim(follower, table);
         if (claim->granted && claim->failed && task_covers(task, table))
             task->problems[task->n_problems++] = reason_for(&job->arena, follower, table);

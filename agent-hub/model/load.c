@@ -11,7 +11,7 @@ static Error *load_agents(Model *model, Store *store) {
     SCOPED_ARENA(arena);
     Messages records = {0};
     TRY(store_list_records(store, RECORD_AGENT, &saved__agent__descriptor, &arena, &records));
-    FOR_EACH(record, records) {
+    FOR_EACH (record, records) {
         Agent *agent = NULL;
         TRY(agent_load(record, &agent));
         model_add_agent(model, agent);
@@ -20,7 +20,7 @@ static Error *load_agents(Model *model, Store *store) {
 }
 
 static void load_catalog(Stream *stream, Messages tables) {
-    FOR_EACH(record, tables) {
+    FOR_EACH (record, tables) {
         const Saved__Table *saved = record;
         if (saved->stream == stream->id)
             catalog_put(&stream->catalog, saved->shape, saved->changed_in)->routed_in =
@@ -35,7 +35,7 @@ static Error *load_streams(Model *model, Store *store) {
     Messages tables = {0};
     TRY(store_list_records(store, RECORD_STREAM, &saved__stream__descriptor, &arena, &streams));
     TRY(store_list_records(store, RECORD_TABLE, &saved__table__descriptor, &arena, &tables));
-    FOR_EACH(record, streams) {
+    FOR_EACH (record, streams) {
         const Saved__Stream *saved = record;
         Agent *source = model_agent(model, saved->source);
         if (!source)
@@ -52,7 +52,7 @@ static Error *load_followers(Model *model, Store *store) {
     SCOPED_ARENA(arena);
     Messages records = {0};
     TRY(store_list_records(store, RECORD_FOLLOWER, &saved__follower__descriptor, &arena, &records));
-    FOR_EACH(record, records) {
+    FOR_EACH (record, records) {
         const Saved__Follower *saved = record;
         Follower *follower = model_follower(model, (FollowerKey){saved->stream, saved->target});
         if (!follower)
@@ -69,12 +69,12 @@ Error *model_load(Model *model, Store *store) {
     SCOPED_ARENA(arena);
     Messages jobs = {0};
     TRY(store_list_records(store, RECORD_JOB, &saved__job__descriptor, &arena, &jobs));
-    FOR_EACH(record, jobs)
-    VECTOR_ADD(&model->arena, model->jobs, job_new(record));
+    FOR_EACH (record, jobs)
+        VECTOR_ADD(&model->arena, model->jobs, job_new(record));
     Messages removed = {0};
     TRY(store_list_records(store, RECORD_LEFTOVER, &saved__leftover__descriptor, &arena, &removed));
-    FOR_EACH(record, removed)
-    VECTOR_ADD(&model->arena, model->leftovers, ((const Saved__Leftover *)record)->stream);
+    FOR_EACH (record, removed)
+        VECTOR_ADD(&model->arena, model->leftovers, ((const Saved__Leftover *)record)->stream);
     return NULL;
 }
 
@@ -82,7 +82,7 @@ Error *model_load(Model *model, Store *store) {
 static void inherit_stream(Stream *stream, const Stream *older) {
     stream->stalled = older->stalled;
     problems_set(&stream->problems, older->problems.items, older->problems.count);
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         const Follower *before = stream_follower(older, follower->target->id);
         if (!before)
             continue;
@@ -96,14 +96,14 @@ static void inherit_stream(Stream *stream, const Stream *older) {
 }
 
 void model_inherit(Model *model, const Model *older) {
-    FOR_EACH(agent, model->agents) {
+    FOR_EACH (agent, model->agents) {
         const Agent *before = model_agent(older, agent->id);
         if (!before)
             continue;
         agent->seen_at = before->seen_at;
         problems_set(&agent->problems, before->problems.items, before->problems.count);
     }
-    FOR_EACH(stream, model->streams) {
+    FOR_EACH (stream, model->streams) {
         const Stream *before = model_stream(older, stream->id);
         if (before)
             inherit_stream(stream, before);

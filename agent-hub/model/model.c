@@ -3,18 +3,18 @@
 #include <strings.h>
 
 void model_free(Model *model) {
-    FOR_EACH(job, model->jobs)
-    job_free(job);
-    FOR_EACH(stream, model->streams)
-    stream_free(stream);
-    FOR_EACH(agent, model->agents)
-    agent_free(agent);
+    FOR_EACH (job, model->jobs)
+        job_free(job);
+    FOR_EACH (stream, model->streams)
+        stream_free(stream);
+    FOR_EACH (agent, model->agents)
+        agent_free(agent);
     arena_free(&model->arena);
     *model = (Model){0};
 }
 
 Agent *model_agent(const Model *model, uint64_t id) {
-    FOR_EACH(agent, model->agents) {
+    FOR_EACH (agent, model->agents) {
         if (agent->id == id)
             return agent;
     }
@@ -22,7 +22,7 @@ Agent *model_agent(const Model *model, uint64_t id) {
 }
 
 Agent *model_agent_named(const Model *model, const char *name) {
-    FOR_EACH(agent, model->agents) {
+    FOR_EACH (agent, model->agents) {
         if (strcasecmp(agent->name, name) == 0)
             return agent;
     }
@@ -30,7 +30,7 @@ Agent *model_agent_named(const Model *model, const char *name) {
 }
 
 Agent *model_agent_with_key(const Model *model, const uint8_t key[KEY_SIZE]) {
-    FOR_EACH(agent, model->agents) {
+    FOR_EACH (agent, model->agents) {
         if (memcmp(agent->key, key, KEY_SIZE) == 0)
             return agent;
     }
@@ -38,7 +38,7 @@ Agent *model_agent_with_key(const Model *model, const uint8_t key[KEY_SIZE]) {
 }
 
 Stream *model_stream(const Model *model, uint64_t id) {
-    FOR_EACH(stream, model->streams) {
+    FOR_EACH (stream, model->streams) {
         if (stream->id == id)
             return stream;
     }
@@ -46,7 +46,7 @@ Stream *model_stream(const Model *model, uint64_t id) {
 }
 
 Stream *model_stream_named(const Model *model, const Agent *source, const char *group) {
-    FOR_EACH(stream, model->streams) {
+    FOR_EACH (stream, model->streams) {
         if (stream->source == source && strcmp(stream->group, group) == 0)
             return stream;
     }
@@ -59,7 +59,7 @@ Follower *model_follower(const Model *model, FollowerKey key) {
 }
 
 Job *model_job(const Model *model, uint64_t id) {
-    FOR_EACH(job, model->jobs) {
+    FOR_EACH (job, model->jobs) {
         if (job->saved->id == id)
             return job;
     }
@@ -70,13 +70,13 @@ void model_add_agent(Model *model, Agent *agent) {
     VECTOR_ADD(&model->arena, model->agents, agent);
     if (agent->role != ROLE_TARGET)
         return;
-    FOR_EACH(stream, model->streams)
-    follower_new(stream, agent);
+    FOR_EACH (stream, model->streams)
+        follower_new(stream, agent);
 }
 
 void model_add_stream(Model *model, Stream *stream) {
     VECTOR_ADD(&model->arena, model->streams, stream);
-    FOR_EACH(agent, model->agents) {
+    FOR_EACH (agent, model->agents) {
         if (agent->role == ROLE_TARGET)
             follower_new(stream, agent);
     }
@@ -121,7 +121,7 @@ void model_remove_agent(Model *model, Agent *agent, Store *store) {
 }
 
 bool model_knows_source(const Model *model, const Agent *source) {
-    FOR_EACH(stream, model->streams) {
+    FOR_EACH (stream, model->streams) {
         if (stream->source == source && !stream->retired && stream->head.number == 0)
             return false;
     }
@@ -129,7 +129,7 @@ bool model_knows_source(const Model *model, const Agent *source) {
 }
 
 bool model_knows_sources(const Model *model) {
-    FOR_EACH(agent, model->agents) {
+    FOR_EACH (agent, model->agents) {
         if (agent->role == ROLE_SOURCE && !agent->revoked && !model_knows_source(model, agent))
             return false;
     }
@@ -137,7 +137,7 @@ bool model_knows_sources(const Model *model) {
 }
 
 bool model_has_open_task(const Model *model, const Follower *follower) {
-    FOR_EACH(job, model->jobs) {
+    FOR_EACH (job, model->jobs) {
         if (job_open_task(job, follower))
             return true;
     }

@@ -21,10 +21,10 @@ static void scan_free(Scan *scan) {
 }
 
 void stream_free(Stream *stream) {
-    FOR_EACH(follower, stream->followers)
-    follower_free(follower);
-    FOR_EACH(scan, stream->scans)
-    scan_free(scan);
+    FOR_EACH (follower, stream->followers)
+        follower_free(follower);
+    FOR_EACH (scan, stream->scans)
+        scan_free(scan);
     catalog_free(&stream->catalog);
     problems_free(&stream->problems);
     buffer_free(&stream->bookmark);
@@ -48,7 +48,7 @@ void stream_load(Stream *stream, const Saved__Stream *saved) {
 }
 
 static bool is_awaited(const Stream *stream, const Scan *scan) {
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         const Claim *claim = follower_claim(follower, scan->table);
         if (claim->scan == scan->id && !claim->ended_in)
             return true;
@@ -80,7 +80,7 @@ void stream_save(Stream *stream, Store *store) {
     saved.retired = stream->retired;
     saved.rewind_accepted = stream->rewind_accepted;
     saved.scans = ARENA_NEW(&arena, Wire__Scan *, stream->scans.count);
-    FOR_EACH(scan, stream->scans) {
+    FOR_EACH (scan, stream->scans) {
         Wire__Scan *progress = wire_new(&arena, &wire__scan__descriptor);
         progress->id = scan->id;
         progress->table = scan->table->id;
@@ -90,7 +90,7 @@ void stream_save(Stream *stream, Store *store) {
         saved.scans[saved.n_scans++] = progress;
     }
     store_put_record(store, (RecordKey){RECORD_STREAM, stream->id, 0}, &saved.base);
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         if (follower->urgent)
             follower_save(follower, store);
     }
@@ -115,7 +115,7 @@ TableName stream_table_name(const Stream *stream, const Table *table) {
 }
 
 Follower *stream_follower(const Stream *stream, uint64_t target) {
-    FOR_EACH(follower, stream->followers) {
+    FOR_EACH (follower, stream->followers) {
         if (follower->target->id == target)
             return follower;
     }
@@ -143,7 +143,7 @@ void stream_drop_upload(Stream *stream, Store *store) {
 }
 
 Scan *stream_find_scan(const Stream *stream, uint64_t id) {
-    FOR_EACH(scan, stream->scans) {
+    FOR_EACH (scan, stream->scans) {
         if (scan->id == id)
             return scan;
     }

@@ -140,7 +140,7 @@ static Error *commit(Server *server) {
     Error *failure = hub_commit(server->hub);
     if (!failure)
         return NULL;
-    FOR_EACH(open, server->calls) {
+    FOR_EACH (open, server->calls) {
         Error *refusal = error_copy(failure);
         refusal->class = ERROR_RETRY;
         reply_error(&open->call, refusal);
@@ -201,8 +201,8 @@ static Error *serve(Server *server) {
 Error *server_run(Hub *hub) {
     Server server = {.hub = hub, .calls_due = INT64_MAX, .http_due = INT64_MAX};
     Error *error = serve(&server);
-    FOR_EACH(open, server.calls)
-    call_free(open);
+    FOR_EACH (open, server.calls)
+        call_free(open);
     router_close(server.router);
     http_close(server.http);
     arena_free(&server.arena);

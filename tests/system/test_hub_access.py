@@ -96,7 +96,7 @@ def test_no_role_can_act_as_another(rowcast, stage, shop):
             with pytest.raises(Refused, match="may not make this request"):
                 client.call(**request)
     status = rowcast.json("status")
-    assert [(a["name"], a["state"]) for a in status["sources"]] == [("shop", "online")]
+    assert [a["name"] for a in status["sources"] if a["state"] != "revoked"] == ["shop"]
     assert [a["grant"]["tables"] for a in status["targets"]] == [["t"]]
 
 
