@@ -1,23 +1,21 @@
 """The delay from a row's commit at the source until a reader of a target can see it.
 
-pgbench updates single rows at a steady rate, each row once. The source's commit times come from
-track_commit_timestamp, and so lie just before each commit's fsync. At each target a reader notes
-every millisecond which transactions it can see. So the figures err on the long side.
+Single rows are updated at a steady rate, each row once. The source's commit times come from
+track_commit_timestamp, and so lie just before each commit's fsync. At the targets' server a reader
+notes every millisecond which transactions it can see. So the figures err on the long side.
 """
 
 import bisect
 import contextlib
 import statistics
-import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import PG_BIN
+from . import writers
 
-from . import tables
-
-GOAL_P99_MS = 250
-CLIENTS = 4
+RATE = 1000
+WINDOW = 30  # seconds
 
 # Each call lasts half a second, so that the reader holds back no clean-up.
 _WATCH = """
@@ -37,58 +35,48 @@ begin
 end $$
 """
 
-_WRITTEN = " union all ".join(
-    f"select '{name} ' || id, xmin::text::bigint,"
-    f" extract(epoch from pg_xact_commit_timestamp(xmin))::float8 from {name} where version = 1"
-    for name in tables.NAMES
-)
-
-
-def _pgbench_script():
-    count = len(tables.NAMES)
-    lines = [
-        rf"\set n :step * {CLIENTS} + :client_id",
-        r"\set step :step + 1",
-        rf"\set id permute(:n / {count}, {tables.ROWS}, 1)",
-    ]
-    for number, name in enumerate(tables.NAMES):
-        update = f"update {name} set version = 1 where id = :id;"
-        lines += [rf"\if :n % {count} = {number}", update, r"\endif"]
-    return "\n".join(lines)
-
-
-def _write(source, options):
-    each = options.seconds * options.rate // CLIENTS
-    flags = f"-n -M prepared -f - -D step=0 -c {CLIENTS} -R {options.rate} -t {each}".split()
-    command = [PG_BIN / "pgbench", *flags, source.url]
-    subprocess.run(command, input=_pgbench_script(), text=True, check=True, stdout=subprocess.PIPE)
+_WRITTEN = """
+select '{name} ' || id, xmin::text::bigint,
+       extract(epoch from pg_xact_commit_timestamp(xmin))::float8
+from {name} where version = {stamp}
+"""
 
 
 class _Reader:
-    def __init__(self, target):
-        self.target = target
-        self._batches = []
+    """Snapshots cover a whole server, so one reader serves all of its databases."""
 
-    def watch(self, done):
-        with self.target.connect() as connection:
+    def __init__(self, cluster):
+        self._cluster = cluster
+        self._times = []
+        self._snapshots = []
+
+    def _watch(self, connection, done):
+        batches = []
+        last_round = False
+        while not last_round:
+            last_round = done.is_set()
+            query = "select string_agg(at || ' ' || seen, ' ') from pg_temp.watch()"
+            batches.append(connection.execute(query).fetchone()[0])
+        return " ".join(batches).split()
+
+    @contextlib.contextmanager
+    def watching(self):
+        done = threading.Event()
+        with self._cluster.admin.connect() as connection, ThreadPoolExecutor(1) as pool:
             connection.execute(_WATCH)
-            last_round = False
-            while not last_round:
-                last_round = done.is_set()
-                query = "select string_agg(at || ' ' || seen, ' ') from pg_temp.watch()"
-                self._batches.append(connection.execute(query).fetchone()[0])
+            watch = pool.submit(self._watch, connection, done)
+            try:
+                yield
+            finally:
+                done.set()
+            words = watch.result()
+        self._times, self._snapshots = [float(word) for word in words[::2]], words[1::2]
 
-    def first_sightings(self):
-        """When each written row could first be seen."""
-        words = " ".join(self._batches).split()
-        times, snapshots = [float(word) for word in words[::2]], words[1::2]
-        sightings = {}
-        for row, xid, committed in self.target.rows(_WRITTEN):
-            place = bisect.bisect_left(times, committed)
-            while not _sees(snapshots[place], xid):
-                place += 1
-            sightings[row] = times[place]
-        return sightings
+    def first_sighting(self, xid, committed):
+        place = bisect.bisect_left(self._times, committed)
+        while not _sees(self._snapshots[place], xid):
+            place += 1
+        return self._times[place]
 
 
 def _sees(snapshot, xid):
@@ -96,38 +84,28 @@ def _sees(snapshot, xid):
     return xid < int(limit) and str(xid) not in running.split(",")
 
 
-@contextlib.contextmanager
-def _watching(readers):
-    done = threading.Event()
-    with ThreadPoolExecutor(len(readers)) as pool:
-        watches = [pool.submit(reader.watch, done) for reader in readers]
-        try:
-            yield
-        finally:
-            done.set()
-        for watch in watches:
-            watch.result()
+def window(site, seconds=WINDOW):
+    """Something to measure during, when there is nothing but the time."""
+    return lambda: time.sleep(site.seconds(seconds))
 
 
-def measure(source, targets, catch_up, options):
-    """Prints the figures, and returns whether the rate was kept and the goal reached."""
-    readers = [_Reader(target) for target in targets]
-    with _watching(readers):
-        _write(source, options)
-        catch_up()
+def measure(replicator, during, rate=RATE, targets=None):
+    """Writes for as long as `during` runs. Each percentile is that of the worst target."""
+    site = replicator.site
+    targets = targets or site.targets
+    reader = _Reader(site.target.cluster)
+    with reader.watching():
+        with writers.steady(site, rate) as stamp:
+            during()
+        replicator.wait(site.mark(), targets)
 
-    commits = {row: committed for row, _, committed in source.rows(_WRITTEN)}
-    rate = len(commits) / (max(commits.values()) - min(commits.values()))
-    print(f"{len(commits)} rows in {len(tables.NAMES)} tables, at {rate:.0f} a second")
-    reached = rate > 0.95 * options.rate
-    for reader in readers:
-        sightings = reader.first_sightings()
-        delays = [1000 * (sightings[row] - committed) for row, committed in commits.items()]
+    query = " union all ".join(_WRITTEN.format(name=name, stamp=stamp) for name in site.names)
+    commits = {row: committed for row, _, committed in site.source.rows(query)}
+    p50 = p99 = most = 0
+    for target in targets:
+        seen = {row: reader.first_sighting(xid, at) for row, xid, at in target.rows(query)}
+        delays = [1000 * (seen[row] - committed) for row, committed in commits.items()]
         percentiles = statistics.quantiles(delays, n=100, method="inclusive")
-        p50, p99 = percentiles[49], percentiles[98]
-        print(
-            f"{reader.target.name}: p50 {p50:.1f} ms, p99 {p99:.1f} ms, most {max(delays):.1f} ms"
-        )
-        reached = reached and p99 < GOAL_P99_MS
-    print(f"goal of a p99 under {GOAL_P99_MS} ms at that rate:", "reached" if reached else "missed")
-    return reached
+        p50, p99, most = max(p50, percentiles[49]), max(p99, percentiles[98]), max(most, *delays)
+    kept = len(commits) / (max(commits.values()) - min(commits.values()))
+    return {"p50": p50, "p99": p99, "most": most, "rate": kept}

@@ -1,0 +1,62 @@
+"""Runs workloads so that the failure of one costs no other."""
+
+import time
+import traceback
+
+from . import compared
+from .replicators import REPLICATORS
+
+_PEERS = [name for name in REPLICATORS if name != "none"]
+
+# In the order in which they run, each with the replicators that it applies to.
+COMPARED = {
+    "load": (compared.load, _PEERS),
+    "delay": (compared.steady_delay, _PEERS),
+    "catch-up": (compared.catch_up, [*_PEERS, "none"]),
+    "hot-rows": (compared.hot_rows, ["rowcast", "logical"]),
+    "big-update": (compared.big_update, _PEERS),
+}
+
+
+class Runner:
+    def __init__(self, results):
+        self.failed = False
+        self._results = results
+        self._since = time.monotonic()
+
+    def _say(self, workload, name, text):
+        now = time.monotonic()
+        print(f"{name} {workload}: {text} [took {now - self._since:.0f} s]", flush=True)
+        self._since = now
+
+    def _succeed(self, workload, name, figures):
+        figures = {figure: round(value, 3) for figure, value in figures.items()}
+        self._results.add(workload, name, figures=figures)
+        self._say(workload, name, ", ".join(f"{key} {value:g}" for key, value in figures.items()))
+
+    def _fail(self, workloads, name, error):
+        self.failed = True
+        traceback.print_exception(error)
+        reason = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+        for workload in workloads:
+            self._results.add(workload, name, error=reason)
+            self._say(workload, name, f"FAILED: {reason}")
+
+    def compare(self, name, workloads):
+        """Runs those that apply on one site. After a failure the rest get a new one."""
+        waiting = [w for w, (_, names) in COMPARED.items() if w in workloads and name in names]
+        while waiting:
+            loaded = False
+            try:
+                with REPLICATORS[name].installed(self._results.scale) as replicator:
+                    if waiting[0] != "load":
+                        replicator.load()
+                        loaded = True
+                    while waiting:
+                        figures = compared.measure(replicator, COMPARED[waiting[0]][0])
+                        self._succeed(waiting.pop(0), name, figures)
+                        loaded = True
+            except Exception as error:
+                lost = 1 if loaded else len(waiting)
+                self._fail(waiting[:lost], name, error)
+                del waiting[:lost]
