@@ -102,6 +102,15 @@ static Error *plan_renaming(Ddl *ddl, const Table *table, const TableList *all, 
     return plan_move(ddl, &layout.relation, mapping);
 }
 
+static Error *plan_detaching(Ddl *ddl, const Mapping *mapping, const char *oid) {
+    const char *parent = NULL;
+    TRY(ownership_former_parent(ddl->destination, mapping, oid, &ddl->arena, &parent));
+    if (parent)
+        sql_add(ddl->statements, SQL_DETACH_PARTITION, "parent", parent, "schema", mapping->schema,
+                "name", mapping->table, NULL);
+    return NULL;
+}
+
 Error *alter_plan(Destination *destination, const Table *table, const Mapping *earlier,
                   const TableList *all, Alterations *alterations) {
     SCOPED_DDL ddl = {.destination = destination,
@@ -112,6 +121,8 @@ Error *alter_plan(Destination *destination, const Table *table, const Mapping *e
     if (earlier && table->renaming)
         TRY(plan_renaming(&ddl, table, all, &oid));
     alterations->moved = earlier && !oid;
+    if (oid && !earlier)
+        TRY(plan_detaching(&ddl, table->mapping, oid));
     if (oid)
         return fitting_plan(&ddl, table, earlier, oid, &alterations->stale);
     return earlier ? NULL : plan_creation(&ddl, table->mapping);

@@ -4,6 +4,7 @@
 #include "agent-target/postgres/ownership.sql.h"
 
 #include <string.h>
+#include <strings.h>
 
 Error *ownership_has_rows(Destination *destination, const Layout *layout, const char *condition,
                           bool *has_rows) {
@@ -32,6 +33,18 @@ static Error *find_loop(Destination *destination, const Wire__Table *shape, cons
     return NULL;
 }
 
+Error *ownership_former_parent(Destination *destination, const Mapping *mapping, const char *oid,
+                               Arena *arena, const char **parent) {
+    *parent = NULL;
+    if (!destination->installed || strcasecmp(mapping->table, mapping->shape->name) != 0)
+        return NULL;
+    SCOPED_RESULT(found);
+    TRY(pg_query(destination->pg, SQL_ENCLOSING, PG_PARAMS(oid, mapping->source), &found));
+    if (PQntuples(found) > 0)
+        *parent = arena_text(arena, PQgetvalue(found, 0, 0));
+    return NULL;
+}
+
 Error *ownership_examine(Destination *destination, const Table *table, Arena *arena,
                          Finding *finding) {
     const Mapping *mapping = table->mapping;
@@ -51,7 +64,10 @@ Error *ownership_examine(Destination *destination, const Table *table, Arena *ar
             : "true";
     TRY(ownership_has_rows(destination, &layout, own, &finding->has_rows));
     TRY(find_loop(destination, mapping->shape, oid, &finding->loops));
-    if (!destination->installed)
+    const char *parent = NULL;
+    TRY(ownership_former_parent(destination, mapping, oid, arena, &parent));
+    finding->owned = parent != NULL;
+    if (parent || !destination->installed)
         return NULL;
     SCOPED_RESULT(writers);
     TRY(pg_query(destination->pg, SQL_WRITERS,

@@ -21,6 +21,16 @@ where t.relation = any (array(select $1::oid::regclass
                               union select relid from pg_partition_tree($1::oid)
                               union select pg_partition_ancestors($1::oid)))
 
+-- The parent of the partition $1, if the source $2 writes a table that it is a part of.
+-- name: enclosing
+select inhparent::regclass
+from pg_inherits
+where inhrelid = $1
+  and exists (select from rowcast.target_tables t
+              join rowcast.target_streams s on s.id = t.stream
+              where t.relation = any (array(select pg_partition_ancestors(inhparent)))
+                and s.source = $2 and t.phase > 0 and t.source_column is null)
+
 -- name: stored_relation
 select c.oid
 from rowcast.target_tables t

@@ -14,6 +14,7 @@ def role(cluster, rowcast, source, target):
     """A role that may do what `app` may, and must give its password."""
     name = f"guarded_{source.database.name}"
     cluster.admin.sql(f"create role {name} login password '{PASSWORD}' in role app, with_password")
+    cluster.admin.sql(f"alter role {name} set role app")
     source.sql("create table t (id int primary key); insert into t values (1)")
     return name
 
