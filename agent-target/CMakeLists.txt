@@ -34,6 +34,7 @@ add_executable(rowcast-target
   postgres/uniques.c
   postgres/values.c
   postgres/writes.c
+  planner.c
   report.c
   retries.c
   session.c
@@ -41,6 +42,7 @@ add_executable(rowcast-target
   shapes.c
   stream.c
   supervisor.c
+  tuning.c
   worker.c
   writer.c)
 embed_sql(rowcast-target
@@ -63,4 +65,4 @@ embed_sql(rowcast-target
   postgres/streams.sql
   postgres/uniques.sql
   postgres/writes.sql)
-target_link_libraries(rowcast-target PRIVATE common_postgres)
+target_link_libraries(rowcast-target PRIVATE common_postgres m)

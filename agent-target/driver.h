@@ -16,12 +16,6 @@ typedef enum {
     ACTION_COUNT,
 } Action;
 
-typedef enum {
-    PLAN_SMALL,
-    PLAN_LARGE,
-    PLAN_COUNT
-} Plan;
-
 typedef struct {
     const Span *items; // row text, no key twice
     size_t count;
@@ -81,7 +75,8 @@ typedef struct {
     bool entangled;  // only those
 } ParkedFilter;
 
-typedef Error *TableReader(void *context, const Wire__Table *shape, const TableState *state);
+typedef Error *TableReader(void *context, const Wire__Table *shape, const TableState *state,
+                           const char *tuning);
 typedef Error *KeyReader(void *context, Span key);
 
 // Row `number` of the knot can be written only with row `needs`; never, if that is KNOT_NOTHING.
@@ -104,12 +99,16 @@ typedef struct {
     Error *(*open_stream)(Destination *destination, const Wire__StreamName *stream,
                           Wire__Position *position, TableReader *reader, void *context);
     Error *(*save_table)(Destination *destination, const Table *table);
+    // Stores tuning_write()'s text with the table, inside a transaction.
+    void (*save_tuning)(Destination *destination, const Table *table, const char *tuning);
 
     // Calls inside a transaction may be queued, and fail only in a later call.
     void (*begin)(Destination *destination);
     // Stores the position, if given.
     Error *(*commit)(Destination *destination, const Wire__Position *position);
     void (*roll_back)(Destination *destination);
+    // Waits for the queued calls.
+    Error *(*finish)(Destination *destination);
     // Tries nest. end_try() returns `outcome` or a queued error; after a row error, the
     // transaction goes on as it was at begin_try().
     void (*begin_try)(Destination *destination);

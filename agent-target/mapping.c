@@ -105,7 +105,8 @@ static void read_rules(Mapping *mapping, const Options *options) {
     mapping->delete_mode = (DeleteMode)setting(options, "delete")->number;
     mapping->truncate_mode = (TruncateMode)setting(options, "truncate")->number;
     mapping->existing_rows = (ExistingRows)setting(options, "existing_rows")->number;
-    mapping->plan_limit = (size_t)setting(options, "plan_limit")->number;
+    const Setting *limit = setting(options, "plan_limit");
+    mapping->plan_limit = limit ? limit->number : -1;
     mapping->lossy = setting(options, "lossy")->number;
     mapping->halt_on_error = setting(options, "on_error")->number;
     mapping->follow_schema = !setting(options, "schema_changes")->number;
@@ -187,6 +188,16 @@ uint64_t mapping_rules_digest(const Mapping *mapping) {
         digest = add_name(digest, mapping->columns[i]);
     digest = add_name(digest, mapping->deleted_column);
     return add_name(add_name(digest, mapping->inserted_at_column), mapping->changed_at_column);
+}
+
+uint64_t mapping_columns_digest(const Mapping *mapping) {
+    uint64_t digest = mapping->shape->key_columns;
+    for (size_t i = 0; i < mapping->shape->n_columns; i++) {
+        uint64_t type = wire_digest(&mapping->shape->columns[i]->type->base);
+        if (mapping->columns[i])
+            digest = XXH3_64bits_withSeed(&type, sizeof type, digest);
+    }
+    return digest;
 }
 
 int mapping_earlier_column(const Mapping *mapping, size_t column, const Mapping *earlier) {

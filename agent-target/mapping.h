@@ -46,7 +46,7 @@ typedef struct {
     TruncateMode truncate_mode;
     ExistingRows existing_rows;
     DeleteLimit max_delete;
-    size_t plan_limit;
+    int64_t plan_limit; // -1 if it tunes itself
     bool lossy;
     bool halt_on_error;
     bool follow_schema;
@@ -69,6 +69,9 @@ bool mapping_keeps_deleted_rows(const Mapping *mapping);
 // These differ when the rows go elsewhere, and when they would be written differently.
 uint64_t mapping_destination_digest(const Mapping *mapping);
 uint64_t mapping_rules_digest(const Mapping *mapping);
+
+// Differs when other columns or types are written, whatever their names.
+uint64_t mapping_columns_digest(const Mapping *mapping);
 
 // The place in `earlier` of the column that is now at `column`, or -1 if it is new.
 int mapping_earlier_column(const Mapping *mapping, size_t column, const Mapping *earlier);

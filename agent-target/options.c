@@ -232,9 +232,8 @@ static const Option OPTIONS[] = {
     {.name = "plan_limit",
      .type = OPTION_COUNT,
      .scope = SCOPE_TABLE,
-     .fallback = "1000",
      .help = "Up to this many rows in hand are written by key (the SMALL plan), more through a "
-             "staging table (LARGE)."},
+             "staging table (LARGE). Without it, the limit tunes itself."},
 };
 
 const ConfigSchema TARGET_CONFIG = {"target", OPTIONS, COUNT_OF(OPTIONS)};

@@ -20,9 +20,13 @@ Table *stream_add(Stream *stream, const Wire__Table *shape) {
     return table;
 }
 
-static Error *restore_table(void *stream, const Wire__Table *shape, const TableState *state) {
+static Error *restore_table(void *stream, const Wire__Table *shape, const TableState *state,
+                            const char *tuning) {
     TRY(wire_check_table(shape));
-    stream_add(stream, shape)->state = *state;
+    Table *table = stream_add(stream, shape);
+    table->state = *state;
+    table->tuning = tuning_read(tuning);
+    tuning_expect_shape(&table->tuning, mapping_columns_digest(table->mapping));
     return NULL;
 }
 
@@ -120,6 +124,7 @@ Error *stream_inspect(Stream *stream, Table *table) {
         return table_missing(table);
     if (presence == PRESENCE_REPLACED)
         return stream_detach(stream, table, NULL);
+    tuning_expect_shape(&table->tuning, mapping_columns_digest(table->mapping));
     return table_blame(table, stream->driver->inspect(stream->destination, table));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-target/mapping.h"
+#include "agent-target/tuning.h"
 
 typedef enum {
     PHASE_DETACHED, // not written; its rows stay
@@ -30,6 +31,7 @@ typedef struct {
     uint64_t id;
     Mapping *mapping;
     TableState state;
+    Tuning tuning;
     uint64_t parked; // rows
     Error *refusal;  // why a detached table is not taken, or NULL
     bool renaming;   // a new name for it is among the shapes in hand
@@ -39,6 +41,7 @@ typedef struct {
     struct Binding *binding; // the driver's own
     int rank;                // higher than that of each table it refers to, outside a cycle
     bool guarded;            // rows of replicated tables may refer to its rows
+    bool key_indexed;        // without an index only the LARGE plan is used
 } Table;
 
 typedef VECTOR(Table *) TableList;

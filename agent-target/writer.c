@@ -1,10 +1,10 @@
 #include "agent-target/writer.h"
 
 #include "agent-target/needs.h"
+#include "agent-target/planner.h"
 #include "common/random.h"
 #include "common/rows.h"
 
-#define LARGEST_SMALL_BATCH MIB
 // From this many rows on, one query finds those with a broken reference faster than narrowing.
 #define FEWEST_SIFTED 32
 #define MOST_PARKED_AT_ONCE 1000
@@ -22,22 +22,9 @@ typedef struct {
     ParkedRows refused;
 } Batch;
 
-static Plan choose_plan(const Table *table, Rows rows) {
-    size_t size = 0;
-    for (size_t i = 0; i < rows.count && size <= LARGEST_SMALL_BATCH; i++)
-        size += rows.items[i].size;
-    return rows.count > table->mapping->plan_limit || size > LARGEST_SMALL_BATCH ? PLAN_LARGE
-                                                                                 : PLAN_SMALL;
-}
-
-static Error *write_rows(Stream *stream, const Table *table, Action action, Rows rows) {
-    return stream->driver->write(stream->destination, table, action, choose_plan(table, rows),
-                                 rows);
-}
-
-static Error *try_rows(Stream *stream, const Table *table, Action action, Rows rows) {
+static Error *try_rows(Stream *stream, Table *table, Action action, Rows rows) {
     stream->driver->begin_try(stream->destination);
-    return stream->driver->end_try(stream->destination, write_rows(stream, table, action, rows));
+    return stream->driver->end_try(stream->destination, planner_write(stream, table, action, rows));
 }
 
 static Span key_of(const Table *table, Span row) {
@@ -186,7 +173,7 @@ Error *writer_unpark(Writer *writer, Table *table, Rows keys) {
 
 Error *writer_write(Writer *writer, Table *table, Action action, Rows rows) {
     if (!writer->careful)
-        return table_blame(table, write_rows(writer->stream, table, action, rows));
+        return table_blame(table, planner_write(writer->stream, table, action, rows));
     bool final = action == ACTION_UPSERT || action == ACTION_DELETE;
     SCOPED(batch_free)
     Batch batch = {writer, table, action, .parks = final, .unparks = final && table->parked > 0};

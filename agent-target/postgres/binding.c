@@ -174,6 +174,7 @@ Error *binding_read(Destination *destination, Table *table) {
                     table->mapping->destination,
                     columns_each(&binding->arena, binding->key, "{{name}}"));
 
+    table->key_indexed = binding->index.indexed;
     table->guarded = false;
     for (size_t i = 0; i < binding->layout.children.count; i++)
         table->guarded |= binding->layout.children.items[i]->protected;

@@ -127,6 +127,10 @@ void destination_roll_back(Destination *destination) {
     pg_abandon(destination->pg);
 }
 
+Error *destination_finish(Destination *destination) {
+    return pg_sync(destination->pg);
+}
+
 void destination_begin_try(Destination *destination) {
     SCOPED_ARENA(arena);
     queue(destination, arena_format(&arena, "savepoint try%d", ++destination->tries));

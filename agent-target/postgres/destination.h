@@ -43,6 +43,7 @@ MUST_CHECK Error *destination_check(Destination *destination, Buffer *plan);
 void destination_begin(Destination *destination);
 MUST_CHECK Error *destination_commit(Destination *destination, const Wire__Position *position);
 void destination_roll_back(Destination *destination);
+MUST_CHECK Error *destination_finish(Destination *destination);
 void destination_begin_try(Destination *destination);
 MUST_CHECK Error *destination_end_try(Destination *destination, Error *outcome);
 void destination_defer_constraints(Destination *destination, bool deferred);

@@ -32,6 +32,7 @@ create table rowcast.target_tables (
     routes bigint not null,
     destination bigint not null,
     rules bigint not null,
+    tuning text not null default '',
     relation regclass,
     -- The columns that were ever written. Their numbers hold while the relation keeps this oid.
     relation_oid oid,

@@ -28,7 +28,7 @@ static Error *read_table(void *context, const PGresult *row) {
                         .routes = (uint64_t)pg_integer(row, 0, 10),
                         .destination = (uint64_t)pg_integer(row, 0, 11),
                         .rules = (uint64_t)pg_integer(row, 0, 12)};
-    return reading->reader(reading->context, shape, &state);
+    return reading->reader(reading->context, shape, &state, PQgetvalue(row, 0, 13));
 }
 
 static Error *in_use(const Destination *destination) {
@@ -83,6 +83,11 @@ Error *streams_save_table(Destination *destination, const Table *table) {
                               NUMBER(state->routes), NUMBER(state->destination),
                               NUMBER(state->rules)),
                     NULL);
+}
+
+void streams_save_tuning(Destination *destination, const Table *table, const char *tuning) {
+    pg_queue(destination->pg, SQL_SAVE_TUNING,
+             PG_PARAMS(destination->stream, NUMBER(table->id), tuning), NULL);
 }
 
 static Error *release(Destination *destination, const char *stream, bool remove) {

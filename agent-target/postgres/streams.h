@@ -6,5 +6,6 @@
 MUST_CHECK Error *streams_open(Destination *destination, const Wire__StreamName *stream,
                                Wire__Position *position, TableReader *reader, void *context);
 MUST_CHECK Error *streams_save_table(Destination *destination, const Table *table);
+void streams_save_tuning(Destination *destination, const Table *table, const char *tuning);
 MUST_CHECK Error *streams_release(Destination *destination, const Wire__Streams *listed);
 MUST_CHECK Error *streams_uninstall(Destination *destination);

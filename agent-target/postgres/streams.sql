@@ -15,7 +15,7 @@ update rowcast.target_streams set disturbed = false where id = $1 returning cut,
 
 -- name: read_tables
 select shape, phase, stale, requested, forced, loaded, created, recording, scan, held, routes,
-       destination, rules
+       destination, rules, tuning
 from rowcast.target_tables
 where stream = $1
 
@@ -26,6 +26,9 @@ on conflict (stream, id) do update
 set (name, shape, lineage, source_column, phase, stale, requested, forced, loaded, created,
      recording, scan, held, routes, destination, rules)
   = ($3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+
+-- name: save_tuning
+update rowcast.target_tables set tuning = $3 where stream = $1 and id = $2
 
 -- The target's streams, other than those of the sources $2 with the groups $3.
 -- name: lock_other_streams

@@ -241,7 +241,7 @@ Error *writes_run(Destination *destination, const Table *table, Action action, P
     const Binding *binding = table->binding;
     if (action == ACTION_DELETE && table->mapping->delete_mode == DELETE_IGNORE)
         return NULL;
-    if (plan == PLAN_LARGE || !binding->index.indexed)
+    if (plan == PLAN_LARGE)
         return run_large(destination, table, action, rows);
     SCOPED_ARENA(arena);
     pg_queue(destination->pg, statement(destination, table, action, PLAN_SMALL),

@@ -15,7 +15,9 @@ add_executable(unit-tests
   test_setting.c
   test_spool.c
   test_sql.c
-  test_wire.c)
-target_link_libraries(unit-tests PRIVATE common_postgres PkgConfig::CHECK)
+  test_tuning.c
+  test_wire.c
+  ${PROJECT_SOURCE_DIR}/agent-target/tuning.c)
+target_link_libraries(unit-tests PRIVATE common_postgres m PkgConfig::CHECK)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME unit-tests COMMAND unit-tests)
