@@ -16,6 +16,7 @@ typedef struct {
     const Config *config;
     const CaptureDriver *driver;
     Link *link;
+    Throttle *throttle; // or NULL
     Arena arena;
     TextList groups;
     VECTOR(Worker *) workers;
@@ -44,7 +45,9 @@ static Error *start_workers(Agent *agent) {
         Link *link = NULL;
         Worker *worker = NULL;
         TRY(agent_link(agent->config, &link));
-        TRY(worker_start(agent->config, agent->groups.items[agent->workers.count], link, &worker));
+        const char *group = agent->groups.items[agent->workers.count];
+        link_throttle(link, agent->throttle, agent->config, group);
+        TRY(worker_start(agent->config, group, link, &worker));
         VECTOR_ADD(&agent->arena, agent->workers, worker);
     }
     return NULL;
@@ -102,6 +105,7 @@ Error *agent_run(const Config *config) {
     Agent agent = {.config = config, .driver = drivers_find(config)};
     TRY(check_spool(config));
     TRY(agent_link(config, &agent.link));
+    agent.throttle = link_new_throttle(config);
     agent.groups = options_groups(config, &agent.arena);
     log_info("rowcast-source %s is starting", ROWCAST_VERSION);
     Error *error = supervise(&agent);
@@ -112,5 +116,6 @@ Error *agent_run(const Config *config) {
     retry_free(&agent.announcing);
     arena_free(&agent.arena);
     link_free(agent.link);
+    throttle_free(agent.throttle);
     return error;
 }

@@ -49,6 +49,8 @@ static const Option OPTIONS[] = {
      .type = OPTION_PATH,
      .help = "The folder where a large cut waits until the hub has it. Without this option it is "
              "$TMPDIR, or /var/tmp."},
+    LINK_MAX_BANDWIDTH_OPTION,
+    LINK_PRIORITY_OPTION,
     {.name = "columns",
      .type = OPTION_NAMES,
      .scope = SCOPE_TABLE,

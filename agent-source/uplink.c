@@ -7,9 +7,6 @@
 
 #include <stdlib.h>
 
-// A request is closed once its chunks reach this size.
-#define PUSH_SIZE MIB
-
 struct Uplink {
     Link *link;
     char *group;
@@ -85,7 +82,8 @@ static Error *push_part(Uplink *uplink, const Cut *cut, Wire__SourceState state,
                         uint32_t *next) {
     SCOPED_ARENA(arena);
     VECTOR(Wire__Chunk *) chunks = {0};
-    for (size_t size = 0; size < PUSH_SIZE && *next + chunks.count < cut->message->chunks;) {
+    size_t portion = link_portion(uplink->link);
+    for (size_t size = 0; size < portion && *next + chunks.count < cut->message->chunks;) {
         Wire__Chunk *chunk = NULL;
         TRY(packer_chunk(cut->chunks, *next + chunks.count, &arena, &chunk));
         VECTOR_ADD(&arena, chunks, chunk);

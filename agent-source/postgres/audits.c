@@ -160,13 +160,15 @@ typedef struct {
 static Error *read_row(void *context, const PGresult *row) {
     Reading *reading = context;
     const Table *table = surveyor_find(reading->surveyor, (uint64_t)pg_integer(row, 0, 0));
-    int64_t origin[] = {pg_integer(row, 0, 1), pg_integer(row, 0, 2)};
+    int64_t time = pg_integer(row, 0, 2);
+    uint64_t statement = XXH3_64bits_withSeed(PQgetvalue(row, 0, 6), (size_t)PQgetlength(row, 0, 6),
+                                              (uint64_t)pg_integer(row, 0, 1));
     Audit audit = {
         .table = table ? &table->published : NULL,
         .action = (AuditAction)PQgetvalue(row, 0, 3)[0],
-        .statement = XXH3_64bits(origin, sizeof origin) >> (64 - STATEMENT_ID_BITS),
-        .time = origin[1],
-        .age = MAX(pg_integer(reading->snapshot, 0, 1) - origin[1], 0),
+        .statement = statement >> (64 - STATEMENT_ID_BITS),
+        .time = time,
+        .age = MAX(pg_integer(reading->snapshot, 0, 1) - time, 0),
     };
     reading->witness.count++;
     reading->witness.latest = MAX(reading->witness.latest, audit.time);

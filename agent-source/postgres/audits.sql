@@ -4,7 +4,8 @@ with audits as not materialized (
     table rowcast."audit_{{group}}_0" union all
     table rowcast."audit_{{group}}_1" union all
     table rowcast."audit_{{group}}_2")
-select capture, xid, (extract(epoch from at) * 1000000)::bigint as time, action, keys, old_keys
+select capture, xid, (extract(epoch from at) * 1000000)::bigint as time, action, keys, old_keys,
+       coalesce(statement, at) as statement
 from (select * from audits where xid >= pg_snapshot_xmax($1)
       union all
       select * from audits where xid = any (array(select pg_snapshot_xip($1)))) a
@@ -15,7 +16,7 @@ select pg_current_snapshot(), (extract(epoch from clock_timestamp()) * 1000000):
 -- A key without a UTF-8 form cannot be looked up. A scan finds its row.
 -- name: read_carefully
 select capture, xid, time, case when legible then action else 'S' end,
-       case when legible then keys end, case when legible then old_keys end
+       case when legible then keys end, case when legible then old_keys end, statement
 from ({{unread}}) a,
      lateral (select rowcast.legible(concat(keys, old_keys)) = concat(keys, old_keys)) l (legible)
 

@@ -136,16 +136,18 @@ create sequence rowcast."turn_{{group}}" minvalue 0 maxvalue 2;
 select setval('rowcast."turn_{{group}}"', 0);
 create table rowcast."audit_{{group}}_0" (
     capture bigint not null,
-    at timestamptz not null,
+    statement timestamptz, -- the same in all audits of a statement that has several
     action "char" not null,
+    key_count integer not null,
     -- Each key is the text of a row value, with the route as its last field in a routed table.
     keys text,
     old_keys text, -- of updated rows, unless they equal `keys`
-    xid xid8 not null default pg_current_xact_id()
+    xid xid8 not null default pg_current_xact_id(),
+    at timestamptz not null default clock_timestamp()
 ) with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
 alter table rowcast."audit_{{group}}_0"
     alter keys set storage external, alter old_keys set storage external;
-create index on rowcast."audit_{{group}}_0" (xid);
+create index on rowcast."audit_{{group}}_0" (xid, at);
 create table rowcast."audit_{{group}}_1" (like rowcast."audit_{{group}}_0" including all)
     with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
 create table rowcast."audit_{{group}}_2" (like rowcast."audit_{{group}}_0" including all)
@@ -153,13 +155,13 @@ create table rowcast."audit_{{group}}_2" (like rowcast."audit_{{group}}_0" inclu
 alter table rowcast."audit_{{group}}_0" replica identity full;
 alter table rowcast."audit_{{group}}_1" replica identity full;
 alter table rowcast."audit_{{group}}_2" replica identity full;
-create function rowcast."audit_{{group}}"(bigint, timestamptz, "char", text, text)
+create function rowcast."audit_{{group}}"(bigint, timestamptz, "char", bigint, text, text)
 returns boolean language plpgsql as $$
 begin
     case pg_sequence_last_value('rowcast."turn_{{group}}"')
-    when 1 then insert into rowcast."audit_{{group}}_1" values ($1, $2, $3, $4, $5);
-    when 2 then insert into rowcast."audit_{{group}}_2" values ($1, $2, $3, $4, $5);
-    else insert into rowcast."audit_{{group}}_0" values ($1, $2, $3, $4, $5);
+    when 1 then insert into rowcast."audit_{{group}}_1" values ($1, $2, $3, $4, $5, $6);
+    when 2 then insert into rowcast."audit_{{group}}_2" values ($1, $2, $3, $4, $5, $6);
+    else insert into rowcast."audit_{{group}}_0" values ($1, $2, $3, $4, $5, $6);
     end case;
     return true;
 end $$;

@@ -35,6 +35,7 @@ static const Kind GUARD = {"guard", "truncate", "for each statement", "'P'", FIR
 typedef struct {
     Arena *arena;
     const Plan *plan;
+    const char *group;
     const char *tag;
     const char *capture;
     const char *function;
@@ -60,6 +61,7 @@ static Names names_of(Arena *arena, const char *group, const Plan *plan) {
     return (Names){
         .arena = arena,
         .plan = plan,
+        .group = group,
         .tag = tag,
         .capture = arena_format(arena, "%" PRIu64, plan->capture),
         .function = sql_qualified(arena, "rowcast", function_name(arena, group, tag)),
@@ -106,6 +108,34 @@ static const char *key_parts(const Names *names, const char *rows) {
     return sql_fill(names->arena, SQL_KEY_PARTS, "key", names->key, "rows", rows, NULL);
 }
 
+static const char *small_audit(const Names *names, const char *old_keys) {
+    const char *inserts[3];
+    for (size_t i = 0; i < COUNT_OF(inserts); i++) {
+        const char *audits = arena_format(names->arena, "audit_%s_%zu", names->group, i);
+        inserts[i] = sql_fill(names->arena, SQL_SMALL_AUDIT, "audits",
+                              sql_qualified(names->arena, "rowcast", audits), "capture",
+                              names->capture, "key", names->key, "old_keys", old_keys, NULL);
+    }
+    return sql_fill(names->arena, SQL_BY_TURN, "0", inserts[0], "1", inserts[1], "2", inserts[2],
+                    NULL);
+}
+
+static const char *body_of(const Names *names, const char *stand_ins) {
+    Arena *arena = names->arena;
+    if (names->plan->relation->needs_row_triggers)
+        return sql_fill(arena, SQL_ROW_BODY, "stand_ins", stand_ins, "key", names->key, "audit",
+                        names->audit, "capture", names->capture, "oid",
+                        arena_format(arena, "%u", names->plan->relation->oid), NULL);
+    const char *turn =
+        sql_qualified(arena, "rowcast", arena_format(arena, "turn_%s", names->group));
+    const char *old_keys = sql_fill(arena, SQL_OLD_KEYS, "key", names->key, NULL);
+    return sql_fill(arena, SQL_STATEMENT_BODY, "stand_ins", stand_ins, "turn", turn, "audit",
+                    names->audit, "capture", names->capture, "small_update",
+                    small_audit(names, old_keys), "small_other", small_audit(names, "null::text[]"),
+                    "new_parts", key_parts(names, "rowcast_rows"), "old_parts",
+                    key_parts(names, "rowcast_old"), NULL);
+}
+
 static void add_function(const Names *names, Buffer *sql) {
     const Plan *plan = names->plan;
     SCOPED_BUFFER(stand_ins);
@@ -113,14 +143,8 @@ static void add_function(const Names *names, Buffer *sql) {
         if (i < plan->key.count || !columns_have(plan->key, plan->route))
             sql_add(&stand_ins, "{{name|name}} text; ", "name", plan->audited.items[i]->name, NULL);
     }
-    const char *body = sql_fill(
-        names->arena, plan->relation->needs_row_triggers ? SQL_ROW_BODY : SQL_STATEMENT_BODY,
-        "stand_ins", buffer_text(&stand_ins), "key", names->key, "audit", names->audit, "capture",
-        names->capture, "new_parts", key_parts(names, "rowcast_rows"), "old_parts",
-        key_parts(names, "rowcast_old"), "oid",
-        arena_format(names->arena, "%u", plan->relation->oid), NULL);
     sql_add(sql, SQL_CREATE_FUNCTION, "function", names->function, "settings", settings_of(names),
-            "tag", names->tag, "body", body, NULL);
+            "tag", names->tag, "body", body_of(names, buffer_text(&stand_ins)), NULL);
 }
 
 static const char *trigger_name(Arena *arena, const Plan *plan, const Kind *kind) {

@@ -13,46 +13,57 @@ grant execute on function {{function}} to {{owner|name}};
 
 -- Each audited column is also declared as a variable, which stands in once the column is renamed or
 -- dropped. So the write goes on, without an exception block, and the agent shakes the table.
--- A query that was planned without any variable cannot take one on later, hence `glue`.
--- An audit holds at most 1,000 keys.
+-- For that, no query around {{key}} may have columns in scope, and each must use some variable from
+-- the start. The trigger's own variables are always qualified.
+-- An audit holds at most 1,000 keys. A smaller statement costs one query.
 -- name: statement_body
  #variable_conflict use_column
 <<rowcast>>
 declare
-    at timestamptz := clock_timestamp();
     action "char" := tg_op;
-    keys text;
-    old_keys text;
-    written boolean;
-    changed bigint;
-    glue text := '';
+    turn bigint := pg_sequence_last_value({{turn|literal}});
+    began timestamptz;
+    done alias for found;
 begin declare
     {{stand_ins}}
 begin
     if rowcast.action = 'U' then
-        select string_agg(key, rowcast.glue), count(*),
-               (select string_agg(key, '') from (select {{key}} from rowcast_old limit 1001) k (key))
-        into rowcast.keys, rowcast.changed, rowcast.old_keys
-        from (select {{key}} from rowcast_rows limit 1001) k (key);
+        {{small_update}}
     elsif rowcast.action <> 'T' then
-        select string_agg(key, rowcast.glue), count(*) into rowcast.keys, rowcast.changed
-        from (select {{key}} from rowcast_rows limit 1001) k (key);
+        {{small_other}}
+    else
+        perform {{audit}}({{capture}}, null, 'T', 0, null, null);
     end if;
-    if rowcast.action = 'T' or rowcast.changed between 1 and 1000 then
-        rowcast.written := {{audit}}({{capture}}, rowcast.at, rowcast.action, rowcast.keys,
-                                  nullif(rowcast.old_keys, rowcast.keys));
-    elsif rowcast.changed > 0 and rowcast.action = 'U' then
-        perform {{audit}}({{capture}}, rowcast.at, 'U', n.keys, nullif(o.keys, n.keys))
-        from ({{new_parts}}) n (part, keys) full join ({{old_parts}}) o (part, keys) using (part);
-    elsif rowcast.changed > 0 then
-        perform {{audit}}({{capture}}, rowcast.at, rowcast.action, n.keys, null)
-        from ({{new_parts}}) n (part, keys);
+    if rowcast.done then return null; end if;
+    perform from rowcast_rows limit 1;
+    if not rowcast.done then return null; end if;
+    rowcast.began := clock_timestamp();
+    if rowcast.action = 'U' then
+        perform {{audit}}({{capture}}, rowcast.began, 'U', n.count, n.keys, nullif(o.keys, n.keys))
+        from ({{new_parts}}) n full join ({{old_parts}}) o using (part);
+    else
+        perform {{audit}}({{capture}}, rowcast.began, rowcast.action, n.count, n.keys, null)
+        from ({{new_parts}}) n;
     end if;
     return null;
 end; end;
 
+-- name: by_turn
+if rowcast.turn = 1 then {{1}} elsif rowcast.turn = 2 then {{2}} else {{0}} end if;
+
+-- name: small_audit
+insert into {{audits}} (capture, action, key_count, keys, old_keys)
+            select {{capture}}, rowcast.action, cardinality(n), array_to_string(n, ''),
+                   array_to_string(nullif(o, n), '')
+            from (select array(select {{key}} from rowcast_rows limit 1001),
+                         {{old_keys}} offset 0) k (n, o)
+            where cardinality(n) between 1 and 1000;
+
+-- name: old_keys
+array(select {{key}} from rowcast_old limit 1001)
+
 -- name: key_parts
-select part, string_agg(key, '')
+select part, count(*), string_agg(key, '') as keys
               from (select (row_number() over () - 1) / 1000, {{key}} from {{rows}}) k (part, key)
               group by part
 
@@ -79,6 +90,7 @@ begin
         from (select "rowcast old".*) r where '{{oid}}'::regclass is not null;
     end if;
     rowcast.written := {{audit}}({{capture}}, statement_timestamp(), rowcast.action,
+                              (rowcast.action in ('I', 'U', 'D'))::integer,
                               coalesce(rowcast.keys, rowcast.old_keys),
                               nullif(rowcast.old_keys, coalesce(rowcast.keys, rowcast.old_keys)));
     return null;
@@ -92,10 +104,10 @@ create trigger {{name|name}} after {{events}} on {{table}}
 alter table only {{table}} enable {{firing}} trigger {{name|name}};
 
 -- name: audit_stale
-select {{audit}}({{capture}}, clock_timestamp(), 'S', null, null);
+select {{audit}}({{capture}}, null, 'S', 0, null, null);
 
 -- name: audit_all_rows
-select count({{audit}}({{capture}}, now(), 'I', keys, null)) from ({{parts}}) n (part, keys);
+select count({{audit}}({{capture}}, now(), 'I', n.count, n.keys, null)) from ({{parts}}) n;
 
 -- The statements that drop a group's functions other than $2, and its triggers on tables other than
 -- the $3 that goes with each, along with the tables that they lock.

@@ -52,6 +52,34 @@ def test_an_open_session_can_write_after_each_change_to_the_key(rowcast, source,
         session.execute("insert into t (n) values (7); update t set n = 8; delete from t")
 
 
+@pytest.mark.parametrize("layout", ["", "inherits (base)"], ids=["statement", "row"])
+def test_no_name_of_a_key_column_can_upset_its_trigger(rowcast, source, target, layout):
+    names = """key keys n o k r part count action turn began done found new old tg_op rowcast
+        rowcast_rows rowcast_old text perform return insert elsif null select capture at"""
+    keys = [f'"{name}"' for name in names.split()]
+    columns = ", ".join(f"{key} serial" for key in keys)
+    source.sql(f"""
+        create schema aside; create table aside.base (); set search_path = public, aside;
+        create table t (v int, {columns}, primary key ({", ".join(keys)})) {layout}""")
+    rowcast.start()
+    rowcast.settle()
+    writes = "".join(
+        f"""insert into t (v) select generate_series(1, {count}); update t set v = 0;
+            delete from t where ctid <> (select min(ctid) from t);"""
+        for count in (2, 1500)
+    )
+    with source.connect() as session:
+        session.execute(writes)
+        rowcast.assert_replicated()
+        source.stop()
+        for number, key in enumerate(keys):
+            source.sql(f"alter table t rename {key} to c{number}")
+        session.execute(writes)
+    source.sql(writes)
+    source.start()
+    rowcast.assert_replicated()
+
+
 def test_a_role_with_no_right_to_the_schema_rowcast_is_captured(rowcast, source, target, cluster):
     role = f"clerk_{source.database.name}"
     cluster.admin.sql(f"create role {role} login")
