@@ -23,7 +23,7 @@ typedef struct {
                 sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *)})
 #define PG_NO_PARAMS ((PgParams){NULL, 0})
 
-#define SCOPED_RESULT(name) SCOPED(pg_result_free) PGresult *name = NULL
+#define SCOPED_RESULT(name) SCOPED(pg_result_free) PGresult *name = NULL // NOLINT(*-parentheses)
 void pg_result_free(PGresult **result);
 int64_t pg_integer(const PGresult *result, int row, int column); // 0 for NULL
 bool pg_boolean(const PGresult *result, int row, int column);

@@ -18,19 +18,26 @@ def rows_read(target):
 
 
 @pytest.mark.parametrize("limit", [1000, 0], ids=["small", "large"])
-def test_a_plan_made_for_a_tiny_table_never_scans_it_once_it_has_grown(rowcast, source, target, limit):
+def test_a_plan_made_for_a_tiny_table_never_scans_it_once_it_has_grown(
+    rowcast, source, target, limit
+):
     rowcast.both(f"{TABLE}; insert into t values (1, 0); analyze t")
     target.configure("existing_rows = replace", plan_limit=limit)
     rowcast.start()
     for step in range(1, 4):
-        source.sql(f"update t set n = {step}; insert into t values (-{step}); delete from t where id = 1 - {step}")
+        source.sql(
+            f"update t set n = {step}; insert into t values (-{step});"
+            f" delete from t where id = 1 - {step}"
+        )
         rowcast.settle()
         if step == 1:
             target.sql("insert into t select generate_series(10, 20000)")
     assert 0 < rows_read(target) < 200
 
 
-def test_without_an_index_a_batch_reads_the_table_a_few_times_not_once_a_row(rowcast, source, target):
+def test_without_an_index_a_batch_reads_the_table_a_few_times_not_once_a_row(
+    rowcast, source, target
+):
     source.sql(TABLE)
     target.sql("create table t (id int, n int) with (autovacuum_enabled = off); analyze t")
     rowcast.start()

@@ -7,7 +7,8 @@ POSITIVE = "alter table stock add constraint positive check (qty > 0)"
 
 ACCOUNTS = """
 create table account (id int primary key, email text not null unique);
-create table login (id int primary key, email text references account (email) on update cascade on delete cascade)
+create table login (id int primary key, email text references account (email)
+    on update cascade on delete cascade)
 """
 SWAP = """
 update account set email = 'spare' where id = 1;
@@ -31,8 +32,12 @@ def test_the_view_shows_a_parked_row_with_its_error_and_attempts(rowcast, source
     target.wait_for("select attempts > 2 and error like '%\"positive\"%' from rowcast.parked")
 
 
-@pytest.mark.parametrize("newer", ["update stock set qty = 1", "delete from stock", "truncate stock"])
-def test_a_newer_change_clears_the_parked_image_even_if_it_writes_nothing(rowcast, source, target, newer):
+@pytest.mark.parametrize(
+    "newer", ["update stock set qty = 1", "delete from stock", "truncate stock"]
+)
+def test_a_newer_change_clears_the_parked_image_even_if_it_writes_nothing(
+    rowcast, source, target, newer
+):
     rowcast.both(STOCK)
     target.sql(POSITIVE)
     source.sql("insert into stock values (1, 1)")
@@ -117,12 +122,17 @@ def test_a_delete_waits_rather_than_cascade_into_a_replicated_row(rowcast, sourc
 
 def test_a_child_of_another_source_is_guarded_from_the_moment_it_is_taken(rowcast, source, target):
     source.sql(f"{STOCK}; insert into stock values (1), (2)")
-    target.sql(f"{STOCK}; create table move (id int primary key, stock_id int references stock on delete cascade)")
+    target.sql(
+        f"{STOCK}; create table move (id int primary key,"
+        " stock_id int references stock on delete cascade)"
+    )
     rowcast.start()
     rowcast.settle()
     source.sql("delete from stock where id = 2")
     rowcast.settle()
-    rowcast.add_source("depot").sql("create table move (id int primary key, stock_id int); insert into move values (1, 1)")
+    rowcast.add_source("depot").sql(
+        "create table move (id int primary key, stock_id int); insert into move values (1, 1)"
+    )
     rowcast.start()
     rowcast.settle()
     source.sql("delete from stock")
@@ -133,7 +143,9 @@ def test_a_child_of_another_source_is_guarded_from_the_moment_it_is_taken(rowcas
 def test_the_targets_own_children_cascade_on_a_delete_and_survive_a_swap(rowcast, source, target):
     rowcast.both(ACCOUNTS)
     target.sql("create table note (account_id int references account on delete cascade)")
-    source.sql("insert into account values (1, 'a'), (2, 'b'), (3, 'c'); insert into login values (1, 'a')")
+    source.sql(
+        "insert into account values (1, 'a'), (2, 'b'), (3, 'c'); insert into login values (1, 'a')"
+    )
     rowcast.start()
     rowcast.settle()
     target.sql("insert into note values (1), (2), (3)")
@@ -195,8 +207,12 @@ def test_keys_that_collide_only_at_the_target_are_never_merged(rowcast, source, 
         ("numeric", "tenths", "1.50", "1.55"),
     ],
 )
-def test_a_column_narrowed_under_the_agent_parks_what_it_would_change(rowcast, source, target, wide, narrow, fits, does_not):
-    rowcast.both(f"create domain tenths as numeric(3, 1); create table v (id int primary key, v {wide})")
+def test_a_column_narrowed_under_the_agent_parks_what_it_would_change(
+    rowcast, source, target, wide, narrow, fits, does_not
+):
+    rowcast.both(
+        f"create domain tenths as numeric(3, 1); create table v (id int primary key, v {wide})"
+    )
     source.sql("insert into v values (0, null)")
     rowcast.start()
     rowcast.settle()

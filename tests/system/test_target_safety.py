@@ -48,9 +48,16 @@ def test_kept_rows_outlast_a_shake_that_nobody_asked_for(rowcast, source, target
 
 @pytest.mark.parametrize(
     ("config", "strays", "stops"),
-    [("", 1000, False), ("", 1001, True), ("max_delete = 3", 4, True), ("max_delete = 90%", 9, False)],
+    [
+        ("", 1000, False),
+        ("", 1001, True),
+        ("max_delete = 3", 4, True),
+        ("max_delete = 90%", 9, False),
+    ],
 )
-def test_inferred_deletes_past_max_delete_wait_for_force(rowcast, source, target, config, strays, stops):
+def test_inferred_deletes_past_max_delete_wait_for_force(
+    rowcast, source, target, config, strays, stops
+):
     target.configure(config)
     source.sql(f"{CITY}; insert into city values (0, 'Brno')")
     rowcast.start()
@@ -81,7 +88,9 @@ def test_a_second_source_for_one_table_is_refused_by_name(rowcast, source, targe
     rowcast.settle()
     rowcast.add_source("depot").sql(f"{CITY}; insert into city values (2, 'Oslo')")
     rowcast.start()
-    target.wait_for_log("depot:public.city cannot be written to public.city: shop:public.city writes")
+    target.wait_for_log(
+        "depot:public.city cannot be written to public.city: shop:public.city writes"
+    )
     assert ids(target) == [1]
 
 
@@ -93,7 +102,9 @@ def test_a_table_cannot_be_written_into_a_partition_of_another(rowcast, source, 
     target.configure("[table tow*]\ninto = public.rest")
     source.sql("create table town (id int primary key)")
     rowcast.start()
-    target.wait_for_log(r"shop:public.\w+ cannot be written to public.\w+: shop:public.\w+ writes it")
+    target.wait_for_log(
+        r"shop:public.\w+ cannot be written to public.\w+: shop:public.\w+ writes it"
+    )
 
 
 def test_a_table_that_would_flow_back_is_refused_by_name(rowcast, source, target):
@@ -102,7 +113,9 @@ def test_a_table_that_would_flow_back_is_refused_by_name(rowcast, source, target
     rowcast.settle()
     rowcast.cli("grant", target.name, "--tables", "shop:*")
     rowcast.add_source("echo", database=target.database)
-    back = rowcast.add_target("home", "existing_rows = replace", database=source.database, grant="echo:*")
+    back = rowcast.add_target(
+        "home", "existing_rows = replace", database=source.database, grant="echo:*"
+    )
     rowcast.start()
     back.wait_for_log("echo:public.city would flow back to public.city")
 
@@ -184,12 +197,16 @@ def test_the_printed_sql_installs_and_uninstall_leaves_only_the_tables(rowcast, 
     target.script(target.run("--print-sql").stdout)
     rowcast.start()
     rowcast.settle()
-    assert target.rows("select target, source, group_name from rowcast.positions") == [("mart", "shop", "main")]
+    assert target.rows("select target, source, group_name from rowcast.positions") == [
+        ("mart", "shop", "main")
+    ]
     assert "another agent" in target.run("--uninstall", status=3).stderr
 
     target.stop()
-    target.wait_for("select not exists (select from pg_locks l, pg_database d"
-                    " where locktype = 'advisory' and d.oid = l.database and datname = current_database())")
+    target.wait_for(
+        "select not exists (select from pg_locks l, pg_database d"
+        " where locktype = 'advisory' and d.oid = l.database and datname = current_database())"
+    )
     target.run("--uninstall")
     assert target.value("select to_regnamespace('rowcast')") is None
     assert_equal(source, target)

@@ -61,7 +61,10 @@ def test_tables_swap_names_and_move_without_a_reload(rowcast, source, target):
     source.sql("create table other (k text primary key); insert into other values ('x')")
     rowcast.settle()
     oid = target.value("select 'item'::regclass::oid")
-    source.sql("alter table item rename to x; alter table other rename to item; alter table x rename to other")
+    source.sql(
+        "alter table item rename to x; alter table other rename to item;"
+        " alter table x rename to other"
+    )
     rowcast.assert_replicated()
     assert target.value("select 'other'::regclass::oid") == oid
     assert "shaking" not in target.log
@@ -104,7 +107,10 @@ def test_a_composite_type_gets_the_field_that_the_source_adds(rowcast, source, t
 
 def test_a_parked_row_outlives_a_change_of_shape(rowcast, source, target):
     source.sql(ITEM)
-    target.sql("create table item (id int primary key, name text, size int constraint small check (size < 2))")
+    target.sql(
+        "create table item (id int primary key, name text,"
+        " size int constraint small check (size < 2))"
+    )
     rowcast.start()
     rowcast.settle()
     source.sql("alter table item drop name")
@@ -121,7 +127,8 @@ def test_a_parked_row_outlives_a_change_of_shape(rowcast, source, target):
         "alter table item add note text default 'x'",
         "alter table item alter name type text, alter name drop not null",
         "alter table item rename to thing",
-        "alter table item rename name to x; alter table item rename size to name; alter table item rename x to size",
+        "alter table item rename name to x; alter table item rename size to name;"
+        " alter table item rename x to size",
         "alter table item drop name; alter table item add name int default 4",
     ],
 )

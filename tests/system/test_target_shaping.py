@@ -30,7 +30,8 @@ def change(rowcast, source):
 
 
 def test_tables_and_columns_get_other_names(start, change, source, target):
-    source.sql("""create table "Item" ("Id" int primary key, "Name" text, "Secret" text, "Size" int);
+    source.sql("""create table "Item" ("Id" int primary key, "Name" text, "Secret" text,
+        "Size" int);
         insert into "Item" values (1, 'a', 'x', 5), (2, 'b', 'y', 6)""")
     start("""
         name_case = lower
@@ -39,7 +40,9 @@ def test_tables_and_columns_get_other_names(start, change, source, target):
         rename_columns = name as "Label"
         exclude_columns = secret""")
     change("""update "Item" set "Name" = 'z' where "Id" = 1; delete from "Item" where "Id" = 2""")
-    assert target.column("select to_jsonb(i) from stage.raw_item i") == [{"id": 1, "Label": "z", "size": 5}]
+    assert target.column("select to_jsonb(i) from stage.raw_item i") == [
+        {"id": 1, "Label": "z", "size": 5}
+    ]
 
 
 def test_a_column_subset_ignores_changes_to_the_others(start, change, source, target):
@@ -58,7 +61,10 @@ def test_a_table_with_another_order_wider_types_and_own_columns(start, change, s
     start()
     target.sql("update item set note = 'mine' where id = 1")
     change("update item set name = 'z' where id = 1; delete from item where id = 2")
-    assert target.rows("select id::int, note, shout from item order by 1") == [(1, "mine", "Z"), (3, "new", "C")]
+    assert target.rows("select id::int, note, shout from item order by 1") == [
+        (1, "mine", "Z"),
+        (3, "new", "C"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +92,9 @@ def test_a_shake_and_a_truncate_flag_rows_too(rowcast, start, change, source, ta
     assert target.column("select id from item where gone order by 1") == [1, 3, 9]
 
 
-def test_ignored_deletes_stay_ignored_in_a_truncate_and_a_shake(rowcast, start, change, source, target):
+def test_ignored_deletes_stay_ignored_in_a_truncate_and_a_shake(
+    rowcast, start, change, source, target
+):
     source.sql(ITEM)
     start("delete = ignore")
     change("delete from item where id = 1")
@@ -129,7 +137,10 @@ def test_the_times_move_only_on_a_real_change(rowcast, start, change, source, ta
     before = target.rows(times)
     assert all(born == touched and born for born, touched in before)
 
-    change("update item set name = case id when 1 then 'z' else name end; delete from item where id = 2")
+    change(
+        "update item set name = case id when 1 then 'z' else name end;"
+        " delete from item where id = 2"
+    )
     rowcast.cli("shake")
     after = target.rows(times)
     assert [born for born, _ in after] == [born for born, _ in before]
@@ -156,7 +167,9 @@ def test_lossy_rounds_and_cuts_values_but_never_keys(start, source, target):
     assert target.column("select key from rowcast.parked") == ["abc"]
 
 
-def test_deleting_a_key_that_does_not_fit_leaves_its_neighbour(rowcast, start, change, source, target):
+def test_deleting_a_key_that_does_not_fit_leaves_its_neighbour(
+    rowcast, start, change, source, target
+):
     source.sql("create table q (k numeric primary key); insert into q values (1), (1.4), (1e20)")
     target.sql("create table q (k int primary key)")
     start()
@@ -183,7 +196,11 @@ def test_sources_that_share_tables_never_touch_each_others_rows(rowcast, start, 
     rowcast.settle()
     target.sql("insert into sale values ('depot', 7, 0), ('shop', 7, 0)")
     rowcast.cli("shake", "shop:public.sale")
-    assert target.rows("table sale order by 1, 2") == [("depot", 1, 11), ("depot", 7, 0), ("shop", 2, 20)]
+    assert target.rows("table sale order by 1, 2") == [
+        ("depot", 1, 11),
+        ("depot", 7, 0),
+        ("shop", 2, 20),
+    ]
     assert target.rows("table line") == [("shop", 2, 2)]
 
 
@@ -196,15 +213,23 @@ def test_a_created_table_takes_a_source_column_later(rowcast, start, source, tar
     target.start()
     target.wait_for_log("shook public.item")
     start("source_column = origin")
-    assert target.rows("select origin, count(*) from item group by 1 order by 1") == [("depot", 3), ("shop", 3)]
+    assert target.rows("select origin, count(*) from item group by 1 order by 1") == [
+        ("depot", 3),
+        ("shop", 3),
+    ]
 
 
 def test_copied_indexes_follow_the_source(rowcast, start, change, source, target):
-    source.sql(f"{ITEM}; create unique index by_name on item (name); create index by_day on item (made desc, id)")
+    source.sql(
+        f"{ITEM}; create unique index by_name on item (name);"
+        " create index by_day on item (made desc, id)"
+    )
     start("indexes = copy")
     indexes = "select indexdef from pg_indexes where tablename = 'item' order by 1"
     assert target.column(indexes) == source.column(indexes)
-    change("drop index by_name; update item set name = 'same'; create index on item using hash (name)")
+    change(
+        "drop index by_name; update item set name = 'same'; create index on item using hash (name)"
+    )
     rowcast.cli("retry")
     assert target.column(indexes) == source.column(indexes)
     rowcast.assert_replicated()
@@ -218,14 +243,20 @@ def test_the_target_can_take_over_with_its_sequences(start, change, source, targ
     if prepared:
         target.sql(tables)
     start("sequences = follow")
-    change("insert into a (n) select generate_series(1, 5000); select setval('b_id_seq', 1e10::bigint)")
+    change(
+        "insert into a (n) select generate_series(1, 5000); select setval('b_id_seq', 1e10::bigint)"
+    )
     assert target.value("insert into a (n) values (0) returning id") > 5001
     assert target.value("insert into b (n) values (0) returning id") > 10**10
 
 
-def test_a_key_without_an_index_is_reported_and_still_written(rowcast, start, change, source, target):
+def test_a_key_without_an_index_is_reported_and_still_written(
+    rowcast, start, change, source, target
+):
     source.sql(ITEM)
-    target.sql("create table item (id int, name text, made date); insert into item values (null), (1), (8)")
+    target.sql(
+        "create table item (id int, name text, made date); insert into item values (null), (1), (8)"
+    )
     start("existing_rows = replace")
     change("update item set name = 'z' where id = 1; delete from item where id = 2")
     assert "public.item has no index on its key" in target.log
@@ -234,7 +265,10 @@ def test_a_key_without_an_index_is_reported_and_still_written(rowcast, start, ch
 
 def test_a_character_that_the_target_lacks_parks_its_row(rowcast, start, change, source, target):
     target.database = rowcast.new_database("LATIN1")
-    source.sql("create table w (k text primary key, v text); insert into w values ('é', 'ü'), ('表', 'a'), ('b', '😀')")
+    source.sql(
+        "create table w (k text primary key, v text);"
+        " insert into w values ('é', 'ü'), ('表', 'a'), ('b', '😀')"
+    )
     start(f"database = {target.url}")
     assert target.rows("table w") == [("é", "ü")]
     assert sorted(row["key"]["k"] for row in rowcast.json("parked")) == ["b", "表"]
