@@ -84,6 +84,14 @@ language plpgsql as $$
 begin
     raise exception using errcode = code, message = reason;
 end $$;
+-- Reads a value that names an object, such as a regclass. If there is none, the row is at fault.
+create function rowcast.look_up(value text, inout result anyelement)
+language plpgsql as $$
+begin
+    result := value;
+exception when syntax_error_or_access_rule_violation or invalid_schema_name then
+    perform rowcast.refuse('22P02', sqlerrm);
+end $$;
 -- Changes with all that the statements for a table are built from.
 create function rowcast.layout_stamp(relation oid) returns text
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -111,4 +119,4 @@ end $$;
 drop view rowcast.positions, rowcast.parked, rowcast.inflow;
 drop table rowcast.target_kept, rowcast.target_parked, rowcast.target_tables,
            rowcast.target_streams;
-drop function rowcast.expect_layout, rowcast.layout_stamp, rowcast.refuse;
+drop function rowcast.expect_layout, rowcast.layout_stamp, rowcast.look_up, rowcast.refuse;

@@ -24,6 +24,10 @@ static bool is_text(Capacity capacity) {
     return is(capacity, "text") || is(capacity, "varchar") || is(capacity, "bpchar");
 }
 
+static bool names_object(Capacity capacity) {
+    return strncmp(capacity.builtin, "reg", 3) == 0 || is(capacity, "aclitem");
+}
+
 // The modifier of numeric packs the precision and an 11-bit signed scale.
 static int scale(Capacity numeric) {
     return (((numeric.modifier - 4) & 0x7ff) ^ 0x400) - 0x400;
@@ -69,7 +73,7 @@ bool value_is_plain(const Column *column, const Wire__Type *type) {
     bool takes_any_text = is_text(target) && target.modifier < 0 && !target.array;
     // Choosing jsonb means choosing its normal form.
     bool normalises = is(target, "jsonb") && is(source, "json");
-    return !column->base &&
+    return !column->base && !names_object(target) &&
            (takes_any_text || normalises || column->is_enum || capacity_covers(target, source));
 }
 
@@ -86,6 +90,8 @@ static bool holds_numbers(const Wire__Type *type) {
 
 const char *value_cast(Arena *arena, const Column *column, const Wire__Type *type,
                        const char *text) {
+    if (names_object(column->capacity))
+        return arena_format(arena, "rowcast.look_up(%s, null::%s)", text, column->type);
     // An integer cannot be read from 5.00.
     if (integer_digits(column->capacity) && holds_numbers(type) &&
         !integer_digits(capacity_of(type)))
@@ -113,6 +119,9 @@ static const char *same_in_substance(Arena *arena, const Column *column, const W
 
 const char *value_check(Arena *arena, const Column *column, const Wire__Type *type,
                         const char *text) {
+    // A name prints as the search path has it.
+    if (names_object(column->capacity))
+        return NULL;
     const char *printed =
         arena_format(arena, "format('%%s', %s)", value_cast(arena, column, type, text));
     const char *reason = arena_format(

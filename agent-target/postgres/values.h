@@ -12,6 +12,7 @@ bool value_is_plain(const Column *column, const Wire__Type *type);
 // SQL that turns the SQL `text` into a value for the column.
 const char *value_cast(Arena *arena, const Column *column, const Wire__Type *type,
                        const char *text);
-// A condition that holds if that value is exact, and otherwise raises a row error.
+// A condition that holds if that value is exact, and otherwise raises a row error. NULL if
+// the cast cannot change it.
 const char *value_check(Arena *arena, const Column *column, const Wire__Type *type,
                         const char *text);

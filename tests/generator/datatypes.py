@@ -132,7 +132,7 @@ _SCALARS = [
     _type("regproc", "now"),
     _type("regprocedure", "abs(int)"),
     _type("regrole", "app"),
-    _type("regtype", "int", "mood"),
+    _type("regtype", "int", "information_schema.yes_or_no"),
     _type("mood", "ok", 'so, "so"', "NULL", " "),
     _type("amount", "1.5", "NaN", nth="{n} + 0.5"),
     _type("label", *_TEXTS, nth="'L' || {n}"),

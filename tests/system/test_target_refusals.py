@@ -222,3 +222,19 @@ def test_a_column_narrowed_under_the_agent_parks_what_it_would_change(
     source.sql(f"insert into v values (2, '{fits}'), (3, '{does_not}')")
     rowcast.settle()
     assert parked(target) == [("public.v", "3", "upsert")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"), [("regclass", "aside.t"), ("regtype[]", "{aside.t}"), ("regproc", "aside.f")]
+)
+def test_a_value_that_names_a_missing_object_parks_its_row(rowcast, source, target, kind, value):
+    objects = """create schema aside; create table aside.t ();
+        create function aside.f() returns int language sql as 'select 1'"""
+    source.sql(f"{objects}; create table v (id int primary key, v {kind})")
+    source.sql(f"insert into v values (1, null), (2, '{value}')")
+    rowcast.start()
+    rowcast.settle()
+    assert parked(target) == [("public.v", "2", "upsert")]
+    target.sql(objects)
+    rowcast.cli("retry")
+    rowcast.assert_replicated()
