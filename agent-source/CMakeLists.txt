@@ -11,6 +11,7 @@ add_executable(rowcast-source
   worker.c
   postgres/audits.c
   postgres/bookmark.c
+  postgres/bulks.c
   postgres/driver.c
   postgres/facts.c
   postgres/filter.c
@@ -29,6 +30,7 @@ add_executable(rowcast-source
   postgres/unseen.c)
 embed_sql(rowcast-source
   postgres/audits.sql
+  postgres/bulks.sql
   postgres/filter.sql
   postgres/install.sql
   postgres/locks.sql

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // A batch is read when its keys, each with this overhead, reach this size.
-#define BATCH_SIZE (4 * MIB)
+#define BATCH_SIZE (2 * MIB)
 #define KEY_OVERHEAD 80
 
 // The keys of one table. A mention is a key, followed in a routed table by a route that it had.
@@ -110,7 +110,7 @@ Error *batch_add(Batch *batch, const Published *table, bool truncated, Span line
     for (Span line; rows_next(&lines, &line);) {
         add_line(batch, table, truncated, line);
         if (batch->size >= BATCH_SIZE)
-            TRY(batch_read(batch));
+            TRY(batch_read(batch, false));
     }
     return NULL;
 }
@@ -157,7 +157,7 @@ static Error *add_deletes(Batch *batch, const TableKeys *table) {
     return NULL;
 }
 
-Error *batch_read(Batch *batch) {
+Error *batch_read(Batch *batch, bool last) {
     size_t count = batch->tables.count;
     if (count == 0)
         return NULL;
@@ -166,7 +166,7 @@ Error *batch_read(Batch *batch) {
         const TableKeys *table = batch->tables.items[i];
         lookups[i] = (Lookup){table->table, table->keys.keys, table->keys.count};
     }
-    TRY(batch->driver->look_up(batch->capture, lookups, count, (RowSink){take_row, batch}));
+    TRY(batch->driver->look_up(batch->capture, lookups, count, (RowSink){take_row, batch}, last));
     for (size_t i = 0; i < count; i++)
         TRY(add_deletes(batch, batch->tables.items[i]));
     empty(batch);

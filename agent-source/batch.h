@@ -13,8 +13,8 @@ void batch_free(Batch *batch);
 // Takes the text of an AUDITS chunk, and reads the batch whenever it is full. `truncated` says
 // that the cut has a truncate of the table.
 MUST_CHECK Error *batch_add(Batch *batch, const Published *table, bool truncated, Span lines);
-// Reads the keys in hand and empties the batch.
-MUST_CHECK Error *batch_read(Batch *batch);
+// Reads the keys in hand and empties the batch. `last` says that the cut reads nothing more.
+MUST_CHECK Error *batch_read(Batch *batch, bool last);
 
 // Packs a row as an upsert or, if it cannot travel, as unreadable. `scan` is 0 for a live row.
 MUST_CHECK Error *batch_pack_row(Packer *packer, const Row *row, uint64_t scan);

@@ -76,6 +76,19 @@ typedef struct {
     uint64_t bytes;
 } TableSize;
 
+// Under `bulk = dissolve` a cut puts off the audits of a transaction or backlog with too many keys.
+// Later cuts take them a slice at a time, oldest first. A truncate is never put off.
+typedef struct {
+    uint64_t limit; // of keys; 0 puts nothing off
+    uint64_t slice; // about how many keys to take of what was put off; UINT64_MAX for all
+} BulkOrder;
+
+typedef struct {
+    bool grew;      // the cut put audits off
+    uint64_t taken; // keys in the cut's slice
+    uint64_t left;  // keys that are still put off after the cut
+} BulkProgress;
+
 // How the hub's newest cut stands to this database.
 typedef enum {
     HISTORY_WHOLE,   // every audit since then is here
@@ -104,15 +117,18 @@ typedef struct {
     Error *(*resume)(Capture *capture, Span bookmark, History *history);
     // Makes the next cut the first of a new history. A survey must follow.
     Error *(*start_over)(Capture *capture);
-    // Whether anything may have been committed since the last call. It is cheap.
+    // Whether anything may have been committed since the last call, or the last cut that had
+    // audits. It is cheap.
     Error *(*peek)(Capture *capture, bool *active);
 
     // A cut is `begin`, any number of the next three, and `finish` or, after an error, `abandon`.
     // They read one snapshot, and fail if a table is no longer as the last survey found it.
-    Error *(*begin)(Capture *capture, AuditReader *reader, void *context);
+    Error *(*begin)(Capture *capture, BulkOrder order, AuditReader *reader, void *context,
+                    BulkProgress *progress);
     // Gives the published rows that have these keys. It may give a row twice, or one whose key is
-    // equal but spelt differently.
-    Error *(*look_up)(Capture *capture, const Lookup *lookups, size_t count, RowSink sink);
+    // equal but spelt differently. `last` promises that `finish` comes next, to save a round trip.
+    Error *(*look_up)(Capture *capture, const Lookup *lookups, size_t count, RowSink sink,
+                      bool last);
     Error *(*scan)(Capture *capture, Slice *slice, RowSink sink);
     Error *(*estimate)(Capture *capture, const Published *table, TableSize *size);
     Error *(*finish)(Capture *capture, Buffer *bookmark);

@@ -20,6 +20,8 @@ typedef struct {
 
 typedef struct {
     const Cutter *cutter;
+    const CutOrder *order;
+    bool part_truncated; // any table
     Arena *arena;
     Cut *cut;
     KeySet ids;
@@ -92,7 +94,7 @@ static Error *read_audit(void *context, const Audit *audit) {
         touched->event.stale = true;
         return NULL;
     case AUDIT_TRUNCATE_PART:
-        touched->part_truncated = true;
+        touched->part_truncated = draft->part_truncated = true;
         return NULL;
     case AUDIT_TRUNCATE:
         touched->event.truncated = true;
@@ -115,7 +117,7 @@ static Error *add_audited_rows(Draft *draft, Batch *batch) {
         TRY(batch_add(batch, announced_find(cutter->announced, id),
                       touch(draft, id)->event.truncated, lines));
     }
-    return batch_read(batch);
+    return batch_read(batch, draft->order->scan_count == 0 && !draft->part_truncated);
 }
 
 typedef struct {
@@ -198,10 +200,11 @@ static void add_events(Draft *draft) {
     }
 }
 
-static Error *fill(Draft *draft, Wire__Scan *const *orders, size_t order_count) {
+static Error *fill(Draft *draft) {
     const Cutter *cutter = draft->cutter;
     add_news(draft);
-    TRY(cutter->driver->begin(cutter->capture, read_audit, draft));
+    TRY(cutter->driver->begin(cutter->capture, draft->order->bulk, read_audit, draft,
+                              &draft->cut->bulk));
     Batch *batch = batch_new(cutter->driver, cutter->capture, cutter->packer);
     Error *error = add_audited_rows(draft, batch);
     batch_free(batch);
@@ -211,7 +214,7 @@ static Error *fill(Draft *draft, Wire__Scan *const *orders, size_t order_count) 
         if (touched->part_truncated && !touched->event.truncated)
             TRY(follow_part_truncate(draft, &touched->event));
     }
-    TRY(add_slice(draft, orders, order_count));
+    TRY(add_slice(draft, draft->order->scans, draft->order->scan_count));
     SCOPED_BUFFER(bookmark);
     TRY(cutter->driver->finish(cutter->capture, &bookmark));
     TRY(packer_flush(cutter->packer));
@@ -223,15 +226,14 @@ static Error *fill(Draft *draft, Wire__Scan *const *orders, size_t order_count) 
     return NULL;
 }
 
-Error *cut_make(const Cutter *cutter, Arena *arena, Wire__Scan *const *orders, size_t order_count,
-                Cut *cut) {
+Error *cut_make(const Cutter *cutter, Arena *arena, const CutOrder *order, Cut *cut) {
     packer_clear(cutter->packer);
     *cut = (Cut){.message = wire_new(arena, &wire__cut__descriptor),
                  .chunks = cutter->packer,
                  .oldest_change = clock_steady()};
     cut->message->position = wire_new(arena, &wire__position__descriptor);
-    Draft draft = {.cutter = cutter, .arena = arena, .cut = cut};
-    Error *error = fill(&draft, orders, order_count);
+    Draft draft = {.cutter = cutter, .order = order, .arena = arena, .cut = cut};
+    Error *error = fill(&draft);
     if (error)
         cutter->driver->abandon(cutter->capture);
     keyset_free(&draft.ids);

@@ -12,14 +12,21 @@ typedef struct {
     Packer *packer;
 } Cutter;
 
+// What a cut takes besides the live changes.
+typedef struct {
+    Wire__Scan *const *scans;
+    size_t scan_count;
+    BulkOrder bulk;
+} CutOrder;
+
 typedef struct {
     Wire__Cut *message; // its place in the chain is left for the uplink to fill in
     const Packer *chunks;
     bool has_audits;
+    BulkProgress bulk;
     int64_t oldest_change; // on the steady clock
 } Cut;
 
 // The cut lasts as long as `arena`, and until the next survey or cut. When this returns, the
 // database holds no lock or snapshot for it.
-MUST_CHECK Error *cut_make(const Cutter *cutter, Arena *arena, Wire__Scan *const *orders,
-                           size_t order_count, Cut *cut);
+MUST_CHECK Error *cut_make(const Cutter *cutter, Arena *arena, const CutOrder *order, Cut *cut);

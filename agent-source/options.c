@@ -8,6 +8,7 @@
 
 // A group's name is part of the names of database objects.
 #define LONGEST_GROUP 32
+#define BULK_DISSOLVE 1 // its place among the choices
 
 static Error *check_group(const char *name) {
     size_t size = 0;
@@ -80,6 +81,21 @@ static const Option OPTIONS[] = {
      .check = check_group,
      .help = "The tables of a group are cut together and stay consistent with each other. Each "
              "group has its own connection and stream."},
+    {.name = "bulk",
+     .type = OPTION_CHOICE,
+     .scope = SCOPE_GROUP,
+     .choices = "atomic|dissolve",
+     .fallback = "atomic",
+     .help = "How a transaction or backlog of more than `bulk_rows` changes travels. `atomic` "
+             "commits it whole. `dissolve` works it off in slices, each committed by itself, while "
+             "small changes keep flowing."},
+    {.name = "bulk_rows",
+     .type = OPTION_COUNT,
+     .scope = SCOPE_GROUP,
+     .fallback = "10000",
+     .minimum = 1,
+     .help = "With `bulk = dissolve`, the most changed rows that do not count as a bulk, and the "
+             "size of a slice."},
 };
 
 const ConfigSchema SOURCE_OPTIONS = {"source", OPTIONS, COUNT_OF(OPTIONS)};
@@ -112,4 +128,9 @@ const char *options_group_of(const Config *config, Arena *arena, TableName table
     const Setting *setting = config_for_table(config, table, "group");
     // An empty value asks for the default, and the main section's is the one with a worker.
     return group_name(arena, setting->line ? setting : config_get(config, "group"));
+}
+
+uint64_t options_bulk_limit(const Config *config, const char *group) {
+    bool dissolves = config_for_group(config, group, "bulk")->number == BULK_DISSOLVE;
+    return dissolves ? (uint64_t)config_for_group(config, group, "bulk_rows")->number : 0;
 }

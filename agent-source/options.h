@@ -9,3 +9,5 @@ extern const ConfigSchema SOURCE_OPTIONS;
 TextList options_groups(const Config *config, Arena *arena);
 // The group that publishes a table, in lower case, or NULL if `tables` does not take it.
 const char *options_group_of(const Config *config, Arena *arena, TableName table);
+// The group's `bulk_rows`, or 0 unless it dissolves bulks.
+uint64_t options_bulk_limit(const Config *config, const char *group);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 // All chunks are closed when the open ones together reach this size.
-#define MOST_OPEN (2 * MIB)
+#define MOST_OPEN MIB
 #define OPEN_OVERHEAD 512
 
 typedef struct {
@@ -20,17 +20,22 @@ typedef struct {
 struct Packer {
     Spool *spool;
     ChunkCodec *codec;
+    PackerListener *listener;
+    void *context;
     Arena arena;
     KeySet labels;
     VECTOR(OpenChunk *) open;
     OpenChunk *latest;
     size_t open_size;
+    size_t closed_size;
 };
 
-Packer *packer_new(const char *folder) {
+Packer *packer_new(const char *folder, PackerListener *listener, void *context) {
     Packer *packer = memory_new(sizeof *packer);
     packer->spool = spool_new(folder);
     packer->codec = chunk_codec_new();
+    packer->listener = listener;
+    packer->context = context;
     return packer;
 }
 
@@ -39,12 +44,15 @@ static void drop_open(Packer *packer) {
         buffer_free(&packer->open.items[i]->text);
     keyset_free(&packer->labels);
     arena_free(&packer->arena);
-    *packer = (Packer){.spool = packer->spool, .codec = packer->codec};
+    memset(&packer->open, 0, sizeof packer->open);
+    packer->latest = NULL;
+    packer->open_size = 0;
 }
 
 void packer_clear(Packer *packer) {
     drop_open(packer);
     spool_clear(packer->spool);
+    packer->closed_size = 0;
 }
 
 void packer_free(Packer *packer) {
@@ -103,7 +111,10 @@ static Error *close_chunk(Packer *packer, OpenChunk *open) {
     buffer_free(&open->text);
     SCOPED_BUFFER(packed);
     wire_pack(&packed, &chunk.base);
-    return spool_add(packer->spool, buffer_span(&packed));
+    TRY(spool_add(packer->spool, buffer_span(&packed)));
+    packer->closed_size += packed.size;
+    packer->listener(packer->context, packer);
+    return NULL;
 }
 
 Error *packer_flush(Packer *packer) {
@@ -123,6 +134,10 @@ Error *packer_add(Packer *packer, const Label *label, Span row) {
     if (open->text.size >= CHUNK_SIZE)
         TRY(close_chunk(packer, open));
     return packer->open_size >= MOST_OPEN ? packer_flush(packer) : NULL;
+}
+
+size_t packer_size(const Packer *packer) {
+    return packer->closed_size;
 }
 
 size_t packer_count(const Packer *packer) {

@@ -14,8 +14,11 @@ typedef struct {
     Span moved_to;
 } Label;
 
+// Called after each chunk is closed. It must not wait.
+typedef void PackerListener(void *context, const Packer *packer);
+
 // `folder` is the spool's.
-Packer *packer_new(const char *folder);
+Packer *packer_new(const char *folder, PackerListener *listener, void *context);
 void packer_free(Packer *packer);
 // Drops everything, for the next cut.
 void packer_clear(Packer *packer);
@@ -25,7 +28,8 @@ MUST_CHECK Error *packer_add(Packer *packer, const Label *label, Span row);
 // Closes the chunks that are open.
 MUST_CHECK Error *packer_flush(Packer *packer);
 
-// These three see the closed chunks, in the order of their closing.
+// These see the closed chunks, in the order of their closing.
+size_t packer_size(const Packer *packer); // in bytes
 size_t packer_count(const Packer *packer);
 MUST_CHECK Error *packer_chunk(const Packer *packer, size_t number, Arena *arena,
                                Wire__Chunk **chunk);

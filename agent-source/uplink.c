@@ -7,6 +7,15 @@
 
 #include <stdlib.h>
 
+// How far the cut in hand has been sent.
+typedef struct {
+    uint64_t cut_id;
+    uint32_t held;    // chunks that the hub is known to have
+    size_t sent_size; // of the chunks sent ahead
+    bool in_flight;   // a request was sent ahead, and its reply is still to come
+    bool failed;      // nothing more is sent ahead
+} Upload;
+
 struct Uplink {
     Link *link;
     char *group;
@@ -15,6 +24,7 @@ struct Uplink {
     Wire__Orders *orders;
     bool polling;
     uint64_t told; // the digest of the state that the hub was sent last
+    Upload upload;
 };
 
 static void take_orders(Uplink *uplink, const Wire__Orders *orders) {
@@ -77,39 +87,83 @@ Error *uplink_open(Uplink *uplink, Arena *arena, Wire__Head **head) {
     return NULL;
 }
 
-// Sends the chunks from *next on, as many as fit one request.
-static Error *push_part(Uplink *uplink, const Cut *cut, Wire__SourceState state, uint64_t barrier,
-                        uint32_t *next) {
+void uplink_start_cut(Uplink *uplink) {
+    uplink->upload = (Upload){.cut_id = random_id()};
+}
+
+// Sends the chunks that the hub lacks, as many as fit one request. If they are the last, and `cut`
+// is not NULL, it goes with them, and so does the state `after`.
+static Error *send_part(Uplink *uplink, const Packer *packer, const Cut *cut,
+                        const Wire__SourceState *state, const Wire__SourceState *after) {
     SCOPED_ARENA(arena);
+    Upload *upload = &uplink->upload;
     VECTOR(Wire__Chunk *) chunks = {0};
-    size_t portion = link_portion(uplink->link);
-    for (size_t size = 0; size < portion && *next + chunks.count < cut->message->chunks;) {
+    size_t size = 0;
+    while (size < link_portion(uplink->link) &&
+           upload->held + chunks.count < packer_count(packer)) {
         Wire__Chunk *chunk = NULL;
-        TRY(packer_chunk(cut->chunks, *next + chunks.count, &arena, &chunk));
+        TRY(packer_chunk(packer, upload->held + chunks.count, &arena, &chunk));
         VECTOR_ADD(&arena, chunks, chunk);
-        size += sizeof *chunk + chunk->payload.len;
+        size += wire__chunk__get_packed_size(chunk);
     }
+    upload->sent_size += size;
     Wire__Push push = WIRE__PUSH__INIT;
     push.group = uplink->group;
-    push.cut_id = cut->message->position->id;
-    push.first_chunk = *next;
+    push.cut_id = upload->cut_id;
+    push.first_chunk = upload->held;
     push.chunks = chunks.items;
     push.n_chunks = chunks.count;
-    push.state = &state;
-    if (*next + chunks.count == cut->message->chunks) {
+    push.state = (Wire__SourceState *)state;
+    if (cut && upload->held + chunks.count == cut->message->chunks) {
         push.cut = cut->message;
         push.cut->age_us = (uint64_t)MAX(clock_steady() - cut->oldest_change, 0);
-        state.barrier = barrier;
+        push.state = (Wire__SourceState *)after;
     }
     Wire__Request request = WIRE__REQUEST__INIT;
     request.body_case = WIRE__REQUEST__BODY_PUSH;
     request.push = &push;
-    Wire__Reply *reply = NULL;
     uplink->polling = false;
-    TRY(link_call(uplink->link, &request, WIRE__REPLY__BODY_ORDERS, &arena, &reply));
-    uplink->told = wire_digest(&state.base);
-    take_orders(uplink, reply->orders);
-    *next = MIN(reply->orders->chunks_held, cut->message->chunks);
+    uplink->told = wire_digest(&push.state->base);
+    TRY(link_send(uplink->link, &request));
+    upload->in_flight = true;
+    return NULL;
+}
+
+// Sets *orders to NULL if `patience` runs out.
+static Error *receive_part(Uplink *uplink, const Packer *packer, int64_t patience, Arena *arena,
+                           const Wire__Orders **orders) {
+    Wire__Reply *reply = NULL;
+    Error *error = link_receive(uplink->link, patience, WIRE__REPLY__BODY_ORDERS, arena, &reply);
+    uplink->upload.in_flight = !error && !reply;
+    TRY(error);
+    *orders = reply ? reply->orders : NULL;
+    if (reply)
+        uplink->upload.held = (uint32_t)MIN(reply->orders->chunks_held, packer_count(packer));
+    return NULL;
+}
+
+// The orders that come back are passed over, since the cut is being made from the earlier ones.
+void uplink_send_ahead(Uplink *uplink, const Packer *chunks, Wire__SourceState state) {
+    SCOPED_ARENA(arena);
+    Upload *upload = &uplink->upload;
+    if (upload->failed || packer_size(chunks) < upload->sent_size + link_portion(uplink->link))
+        return;
+    const Wire__Orders *orders = NULL;
+    Error *error = upload->in_flight ? receive_part(uplink, chunks, 0, &arena, &orders) : NULL;
+    if (!error && !upload->in_flight && !link_is_throttled(uplink->link))
+        error = send_part(uplink, chunks, NULL, &state, NULL);
+    upload->failed = error != NULL;
+    error_free(error);
+}
+
+static Error *push_part(Uplink *uplink, const Cut *cut, const Wire__SourceState *state,
+                        const Wire__SourceState *after) {
+    SCOPED_ARENA(arena);
+    const Wire__Orders *orders = NULL;
+    if (!uplink->upload.in_flight)
+        TRY(send_part(uplink, cut->chunks, cut, state, after));
+    TRY(receive_part(uplink, cut->chunks, INT64_MAX, &arena, &orders));
+    take_orders(uplink, orders);
     return NULL;
 }
 
@@ -127,15 +181,16 @@ static Error *find_head(Uplink *uplink, Retry *retry, Error *error, uint64_t *he
     return NULL;
 }
 
-Error *uplink_push(Uplink *uplink, Cut *cut, const Wire__SourceState *state, uint64_t barrier) {
+Error *uplink_push(Uplink *uplink, Cut *cut, const Wire__SourceState *state,
+                   const Wire__SourceState *after) {
     Wire__Position *position = cut->message->position;
     position->number = uplink->head.number + 1;
-    position->id = random_id();
+    position->id = uplink->upload.cut_id;
     cut->message->parent = uplink->head.id;
     SCOPED(retry_free) Retry retry = {0};
     uint64_t head_id = uplink->head.id;
-    for (uint32_t next = 0; head_id == uplink->head.id;) {
-        Error *error = push_part(uplink, cut, *state, barrier, &next);
+    while (head_id == uplink->head.id) {
+        Error *error = push_part(uplink, cut, state, after);
         if (error && error->class != ERROR_RETRY)
             return error;
         if (error)

@@ -14,9 +14,14 @@ void uplink_free(Uplink *uplink);
 MUST_CHECK Error *uplink_open(Uplink *uplink, Arena *arena, Wire__Head **head);
 // What the hub asked for last. It lasts until the next call on the uplink.
 const Wire__Orders *uplink_orders(const Uplink *uplink);
+// Comes before each cut is made.
+void uplink_start_cut(Uplink *uplink);
+// Sends chunks of the cut that is being made, if there are enough and the link is free. It never
+// waits, and leaves any failure for uplink_push() to meet.
+void uplink_send_ahead(Uplink *uplink, const Packer *chunks, Wire__SourceState state);
 // Makes the cut the head's child, and returns once the hub has it on disk. A broken link is waited
-// out. `barrier` replaces the state's own in the request that completes the cut.
+// out. `after` is the state for the request that completes the cut.
 MUST_CHECK Error *uplink_push(Uplink *uplink, Cut *cut, const Wire__SourceState *state,
-                              uint64_t barrier);
+                              const Wire__SourceState *after);
 // Lets the hub know the state, and returns after `pause` or when there are new orders.
 MUST_CHECK Error *uplink_wait(Uplink *uplink, const Wire__SourceState *state, int64_t pause);

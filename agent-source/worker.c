@@ -2,6 +2,7 @@
 
 #include "agent-source/cut.h"
 #include "agent-source/drivers.h"
+#include "agent-source/options.h"
 #include "agent-source/uplink.h"
 #include "common/clock.h"
 #include "common/fault.h"
@@ -35,7 +36,7 @@ struct Worker {
     bool resumed; // the hub's newest cut is known, and the next one follows it
     bool gap;
     bool must_cut;    // even if there is nothing to say
-    bool busy;        // the last look found something to send
+    bool due;         // make a cut without a look first
     bool leave_scans; // a cut failed, perhaps on its slice, which must not hold up live changes
     int64_t last_cut;
     int64_t failing_since; // 0 unless the last cut failed
@@ -46,6 +47,10 @@ struct Worker {
     int64_t next_survey;
     uint64_t surveyed_barrier;
     uint64_t answered_barrier;
+
+    uint64_t bulk_limit;
+    uint64_t bulk_left; // keys that are put off
+    uint64_t bulk_owed; // of those, the ones that the surveyed barrier still waits for
 
     bool clear_owed;
     int64_t next_clear;
@@ -105,13 +110,16 @@ static Error *resume(Worker *worker) {
         log_warning("the changes since the hub's last cut are not here; all targets get a shake");
     announced_reset(worker->cutter.announced, head, worker->gap);
     worker->must_cut = worker->gap || head->position->number == 0;
-    worker->resumed = worker->busy = worker->survey_now = worker->clear_owed = true;
+    worker->surveyed_barrier = worker->answered_barrier;
+    worker->bulk_owed = 0;
+    worker->resumed = worker->due = worker->survey_now = worker->clear_owed = true;
     return NULL;
 }
 
 static Wire__SourceState state_at(const Worker *worker, uint64_t barrier) {
     Wire__SourceState state = WIRE__SOURCE_STATE__INIT;
     state.barrier = barrier;
+    state.bulk_rows = worker->bulk_left;
     if (worker->survey) {
         state.problems = worker->survey->problems.items;
         state.n_problems = worker->survey->problems.count;
@@ -119,16 +127,24 @@ static Wire__SourceState state_at(const Worker *worker, uint64_t barrier) {
     return state;
 }
 
-static Error *push(Worker *worker, Cut *cut) {
+static void send_ahead(void *context, const Packer *chunks) {
+    Worker *worker = context;
+    uplink_send_ahead(worker->uplink, chunks, state_at(worker, worker->answered_barrier));
+}
+
+static Error *push(Worker *worker, Cut *cut, uint64_t barrier) {
     Wire__SourceState state = state_at(worker, worker->answered_barrier);
+    Wire__SourceState after = state_at(worker, barrier);
+    after.bulk_rows = cut->bulk.left;
     cut->message->gap = worker->gap;
     fault_crash("source-before-push");
-    TRY(uplink_push(worker->uplink, cut, &state, worker->surveyed_barrier));
+    TRY(uplink_push(worker->uplink, cut, &state, &after));
     fault_crash("source-after-push");
     worker->driver->acknowledge(worker->cutter.capture);
     announced_advance(worker->cutter.announced, cut->message);
     worker->gap = worker->must_cut = false;
-    worker->clear_owed = worker->clear_owed || cut->has_audits;
+    worker->clear_owed = worker->clear_owed || cut->has_audits || cut->bulk.taken > 0;
+    worker->survey_owed = worker->survey_owed || cut->has_audits || cut->bulk.grew;
     worker->last_cut = clock_steady();
     return NULL;
 }
@@ -136,7 +152,7 @@ static Error *push(Worker *worker, Cut *cut) {
 static Error *cut_failed(Worker *worker, Error *error) {
     int64_t now = clock_steady();
     worker->failing_since = worker->failing_since ? worker->failing_since : now;
-    worker->survey_now = worker->busy = true;
+    worker->survey_now = worker->due = true;
     worker->leave_scans = !worker->leave_scans;
     if (error->class == ERROR_STOPPED || now - worker->failing_since >= QUIET_FAILURES)
         return error;
@@ -145,33 +161,59 @@ static Error *cut_failed(Worker *worker, Error *error) {
     return NULL;
 }
 
-static Error *cut_and_push(Worker *worker) {
-    SCOPED_ARENA(arena);
+static CutOrder next_order(const Worker *worker) {
     const Wire__Orders *orders = uplink_orders(worker->uplink);
-    size_t scans = worker->leave_scans ? 0 : orders->n_scans;
+    CutOrder order = {orders->scans, worker->leave_scans ? 0 : orders->n_scans, {0, UINT64_MAX}};
+    if (worker->bulk_limit)
+        order.bulk = (BulkOrder){worker->bulk_limit, orders->hold_bulk ? 0 : worker->bulk_limit};
+    return order;
+}
+
+// A barrier waits for the bulks that were put off by its first cut, and not for later ones.
+static uint64_t owed_after(const Worker *worker, BulkProgress bulk) {
+    if (worker->surveyed_barrier == worker->answered_barrier)
+        return 0;
+    if (worker->bulk_owed == 0)
+        return bulk.left;
+    return MIN(worker->bulk_owed - MIN(bulk.taken, worker->bulk_owed), bulk.left);
+}
+
+// Sets *pushed unless the cut had nothing to say.
+static Error *cut_and_push(Worker *worker, bool *pushed) {
+    SCOPED_ARENA(arena);
+    CutOrder order = next_order(worker);
     Cut cut;
-    Error *error = cut_make(&worker->cutter, &arena, orders->scans, scans, &cut);
+    uplink_start_cut(worker->uplink);
+    Error *error = cut_make(&worker->cutter, &arena, &order, &cut);
     if (error)
         return cut_failed(worker, error);
-    if (scans == orders->n_scans)
+    // A cut without its slice proves nothing about the failure before it.
+    worker->due = order.scan_count < uplink_orders(worker->uplink)->n_scans;
+    if (!worker->due)
         worker->failing_since = 0;
-    worker->busy =
-        worker->must_cut || cut.has_audits || cut.message->n_events || cut.message->n_slice;
-    if (worker->busy)
-        TRY(push(worker, &cut));
+    uint64_t owed = owed_after(worker, cut.bulk);
+    uint64_t barrier = owed > 0 ? worker->answered_barrier : worker->surveyed_barrier;
+    *pushed = worker->must_cut || cut.has_audits || cut.bulk.grew || cut.bulk.taken > 0 ||
+              cut.message->n_events || cut.message->n_slice;
+    if (*pushed)
+        TRY(push(worker, &cut, barrier));
     worker->leave_scans = false;
-    worker->answered_barrier = worker->surveyed_barrier;
+    worker->answered_barrier = barrier;
+    worker->bulk_owed = owed;
+    worker->bulk_left = cut.bulk.left;
     return NULL;
 }
 
-static Error *survey_when_due(Worker *worker, uint64_t barrier) {
+static Error *survey_when_due(Worker *worker) {
+    uint64_t barrier =
+        worker->bulk_owed > 0 ? worker->surveyed_barrier : uplink_orders(worker->uplink)->barrier;
     bool new_barrier = barrier != worker->surveyed_barrier && !worker->survey->pending;
     bool owed = worker->survey_owed || barrier != worker->surveyed_barrier;
     if (!worker->survey_now && !new_barrier && !(owed && clock_steady() >= worker->next_survey))
         return NULL;
     TRY(survey(worker));
     worker->surveyed_barrier = worker->survey->pending ? worker->answered_barrier : barrier;
-    worker->busy = true;
+    worker->due = true;
     return NULL;
 }
 
@@ -193,17 +235,20 @@ static Error *rest(Worker *worker) {
 static Error *step(Worker *worker) {
     if (!worker->resumed)
         TRY(resume(worker));
-    bool active = worker->busy;
+    const Wire__Orders *orders = uplink_orders(worker->uplink);
+    bool ordered = orders->n_scans > 0 || (worker->bulk_left > 0 && !orders->hold_bulk);
+    bool active = worker->due;
     if (!active)
         TRY(checked(worker, worker->driver->peek(worker->cutter.capture, &active)));
     worker->survey_owed = worker->survey_owed || active;
-    TRY(survey_when_due(worker, uplink_orders(worker->uplink)->barrier));
-    if (active || worker->busy || uplink_orders(worker->uplink)->n_scans > 0)
-        TRY(cut_and_push(worker));
+    TRY(survey_when_due(worker));
+    bool pushed = false;
+    if (active || ordered || worker->due)
+        TRY(cut_and_push(worker, &pushed));
     TRY(clear_when_due(worker));
     if (!worker->failing_since)
         retry_succeeded(&worker->retry);
-    return worker->busy ? NULL : rest(worker);
+    return pushed || worker->due ? NULL : rest(worker);
 }
 
 // Shows the error in `status` while it waits to try again.
@@ -251,10 +296,12 @@ Error *worker_start(const Config *config, const char *group, Link *link, Worker 
     started->config = config;
     started->driver = drivers_find(config);
     started->group = group;
+    started->bulk_limit = options_bulk_limit(config, group);
     started->uplink = uplink_new(link, group);
-    started->cutter = (Cutter){.driver = started->driver,
-                               .announced = announced_new(),
-                               .packer = packer_new(config_text(config, "spool"))};
+    started->cutter =
+        (Cutter){.driver = started->driver,
+                 .announced = announced_new(),
+                 .packer = packer_new(config_text(config, "spool"), send_ahead, started)};
     int failure = pthread_create(&started->thread, NULL, run, started);
     if (failure) {
         worker_free(started);

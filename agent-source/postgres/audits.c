@@ -1,7 +1,7 @@
 #include "agent-source/postgres/audits.h"
 
 #include "agent-source/postgres/audits.sql.h"
-#include "agent-source/postgres/bookmark.h"
+#include "agent-source/postgres/bulks.h"
 #include "agent-source/postgres/install.h"
 #include "common/postgres/sql.h"
 #include "common/rows.h"
@@ -18,21 +18,24 @@ struct Audits {
     const Surveyor *surveyor;
     Arena arena;
     const char *unread_sql;
-    const char *careful_sql;
+    const char *plain_sql; // reads all unread audits
+    Bulks bulks;
     Arena sent_arena;
     Bookmark sent;     // the next cut follows this
     bool acknowledged; // the hub has it
     Buffer read;       // the bookmark of the cut in hand
-    Buffer peeked;     // a snapshot
+    Buffer peeked;     // the snapshot after which nothing is known
 };
 
 Audits *audits_new(Group *group, const Surveyor *surveyor) {
     Audits *audits = memory_new(sizeof *audits);
     audits->group = group;
     audits->surveyor = surveyor;
-    audits->unread_sql = sql_fill(&audits->arena, SQL_UNREAD, "group", group->name, NULL);
-    audits->careful_sql =
-        sql_fill(&audits->arena, SQL_READ_CAREFULLY, "unread", audits->unread_sql, NULL);
+    Arena *arena = &audits->arena;
+    const char *all = sql_fill(arena, SQL_AUDITS, "group", group->name, NULL);
+    audits->unread_sql = sql_fill(arena, SQL_UNREAD, "audits", all, NULL);
+    audits->plain_sql = sql_fill(arena, SQL_READ_PLAINLY, "chosen", audits->unread_sql, NULL);
+    audits->bulks = bulks_prepare(arena, group->pg, all, audits->unread_sql);
     return audits;
 }
 
@@ -185,22 +188,64 @@ static Error *read_row(void *context, const PGresult *row) {
     return reading->reader(reading->context, &audit);
 }
 
-Error *audits_read(Audits *audits, bool careful, AuditReader *reader, void *context) {
+static void queue_reading(Audits *audits, bool careful, Choice choice, Reading *reading) {
+    SCOPED_ARENA(arena);
+    const char *sql = audits->plain_sql;
+    if (careful || choice.sql != audits->unread_sql)
+        sql = sql_fill(&arena, careful ? SQL_READ_CAREFULLY : SQL_READ_PLAINLY, "chosen",
+                       choice.sql, NULL);
+    pg_queue_rows(audits->group->pg, sql, choice.params, read_row, reading);
+}
+
+// Reads the new audits that are not put off, and moves the bookmark past them all.
+static Error *read_live(Audits *audits, Arena *arena, bool careful, uint64_t limit,
+                        Reading *reading, Bookmark *next, BulkProgress *progress) {
     Pg *pg = audits->group->pg;
+    const char *after = next->snapshot;
+    Split split = {.live = {audits->unread_sql, {&after, 1}}};
+    pg_queue(pg, SQL_TAKE_SNAPSHOT, PG_NO_PARAMS, &reading->snapshot);
+    if (limit > 0)
+        TRY(bulks_split(&audits->bulks, arena, after, limit, &split));
+    queue_reading(audits, careful, split.live, reading);
+    TRY(pg_sync(pg));
+    next->snapshot = PQgetvalue(reading->snapshot, 0, 0);
+    progress->grew = split.keys > 0;
+    if (progress->grew)
+        bulks_add(next, after, &split);
+    Witness seen = progress->grew ? split.all : reading->witness;
+    if (seen.count > 0) {
+        next->witness = (Witness){next->serial, after, seen.count, seen.latest};
+        buffer_cut(&audits->peeked, 0);
+        buffer_add_text(&audits->peeked, next->snapshot);
+    }
+    return NULL;
+}
+
+static Error *read_all(Audits *audits, bool careful, BulkOrder order, Reading *reading,
+                       BulkProgress *progress) {
+    SCOPED_ARENA(arena);
     Bookmark next = audits->sent;
     next.serial++;
-    Reading reading = {audits->surveyor, reader, context, NULL, {next.serial, next.snapshot, 0, 0}};
-    pg_queue(pg, SQL_TAKE_SNAPSHOT, PG_NO_PARAMS, &reading.snapshot);
-    pg_queue_rows(pg, careful ? audits->careful_sql : audits->unread_sql, PG_PARAMS(next.snapshot),
-                  read_row, &reading);
-    Error *error = pg_sync(pg);
-    if (!error) {
-        next.snapshot = PQgetvalue(reading.snapshot, 0, 0);
-        if (reading.witness.count > 0)
-            next.witness = reading.witness;
-        buffer_cut(&audits->read, 0);
-        bookmark_write(&next, &audits->read);
+    *progress = (BulkProgress){0};
+    TRY(read_live(audits, &arena, careful, order.limit, reading, &next, progress));
+    while (next.bulk_count > 0 && progress->taken < order.slice) {
+        Choice slice = {0};
+        TRY(bulks_take(&audits->bulks, &arena, &next, order.slice - progress->taken, &slice,
+                       &progress->taken));
+        queue_reading(audits, careful, slice, reading);
+        TRY(pg_sync(audits->group->pg));
     }
+    for (size_t i = 0; i < next.bulk_count; i++)
+        progress->left += next.bulks[i].keys;
+    buffer_cut(&audits->read, 0);
+    bookmark_write(&next, &audits->read);
+    return NULL;
+}
+
+Error *audits_read(Audits *audits, bool careful, BulkOrder order, AuditReader *reader,
+                   void *context, BulkProgress *progress) {
+    Reading reading = {.surveyor = audits->surveyor, .reader = reader, .context = context};
+    Error *error = read_all(audits, careful, order, &reading, progress);
     pg_result_free(&reading.snapshot);
     return error;
 }
@@ -222,8 +267,10 @@ Error *audits_clear(Audits *audits, bool *more) {
     SCOPED_BUFFER(bookmark);
     SCOPED_RESULT(result);
     bookmark_write(&audits->sent, &bookmark);
+    const char *covered =
+        audits->sent.bulk_count > 0 ? audits->sent.bulks[0].after : audits->sent.snapshot;
     TRY(pg_query(audits->group->pg, SQL_CLEAR_AUDITS,
-                 PG_PARAMS(audits->group->name, bookmark.data, audits->sent.snapshot), &result));
+                 PG_PARAMS(audits->group->name, bookmark.data, covered), &result));
     *more = pg_boolean(result, 0, 0);
     return NULL;
 }

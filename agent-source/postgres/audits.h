@@ -16,7 +16,8 @@ MUST_CHECK Error *audits_peek(Audits *audits, bool *active);
 
 // Takes the open transaction's snapshot, and hands over the audits that are new in it. `careful`
 // makes it slower, and proof against keys that cannot be sent.
-MUST_CHECK Error *audits_read(Audits *audits, bool careful, AuditReader *reader, void *context);
+MUST_CHECK Error *audits_read(Audits *audits, bool careful, BulkOrder order, AuditReader *reader,
+                              void *context, BulkProgress *progress);
 // Appends the bookmark of what was read last.
 void audits_bookmark(const Audits *audits, Buffer *bookmark);
 void audits_acknowledge(Audits *audits);

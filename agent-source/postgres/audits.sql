@@ -1,23 +1,28 @@
--- Fills {{unread}}: the audits that the snapshot $1 did not see, with their times in microseconds.
+-- Fills {{audits}}: all of the group's, with their times in microseconds.
+-- name: audits
+(select capture, xid, (extract(epoch from at) * 1000000)::bigint as time, action, keys, old_keys,
+        coalesce(statement, at) as statement, key_count, at
+ from (table rowcast."audit_{{group}}_0" union all
+       table rowcast."audit_{{group}}_1" union all
+       table rowcast."audit_{{group}}_2") slots)
+
+-- Fills {{unread}}: the audits that the snapshot $1 did not see.
 -- name: unread
-with audits as not materialized (
-    table rowcast."audit_{{group}}_0" union all
-    table rowcast."audit_{{group}}_1" union all
-    table rowcast."audit_{{group}}_2")
-select capture, xid, (extract(epoch from at) * 1000000)::bigint as time, action, keys, old_keys,
-       coalesce(statement, at) as statement
-from (select * from audits where xid >= pg_snapshot_xmax($1)
-      union all
-      select * from audits where xid = any (array(select pg_snapshot_xip($1)))) a
+(select * from {{audits}} a where xid >= pg_snapshot_xmax($1)
+ union all
+ select * from {{audits}} a where xid = any (array(select pg_snapshot_xip($1))))
 
 -- name: take_snapshot
 select pg_current_snapshot(), (extract(epoch from clock_timestamp()) * 1000000)::bigint
+
+-- name: read_plainly
+select capture, xid, time, action, keys, old_keys, statement from {{chosen}} a
 
 -- A key without a UTF-8 form cannot be looked up. A scan finds its row.
 -- name: read_carefully
 select capture, xid, time, case when legible then action else 'S' end,
        case when legible then keys end, case when legible then old_keys end, statement
-from ({{unread}}) a,
+from {{chosen}} a,
      lateral (select rowcast.legible(concat(keys, old_keys)) = concat(keys, old_keys)) l (legible)
 
 -- name: read_stream
@@ -29,7 +34,7 @@ select history, cleared from rowcast.source_streams where name = $1
 select count(*) filter (where time <= $3), max(time) filter (where time <= $3),
        count(*) filter (where time > $3) > 0
            or pg_snapshot_xmax($2) > pg_snapshot_xmax(pg_current_snapshot())
-from ({{unread}}) a
+from {{unread}} a
 where pg_visible_in_snapshot(xid, $2)
 
 -- name: clear_audits

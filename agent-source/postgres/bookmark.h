@@ -16,11 +16,25 @@ typedef struct {
     int64_t latest; // the greatest of their times
 } Witness;
 
+#define MOST_BULKS 16
+
+// Audits with keys that were put off: those between two snapshots, of some transactions or of all.
+typedef struct {
+    const char *after;
+    const char *until;
+    const char *xids; // an array; an empty one stands for all
+    uint64_t xid;     // with `time`, the last audit that has been sent
+    int64_t time;
+    uint64_t keys; // that are left
+} Bulk;
+
 typedef struct {
     int64_t history;
     uint64_t serial; // grows with each cut
     const char *snapshot;
     Witness witness;
+    Bulk bulks[MOST_BULKS]; // oldest first
+    size_t bulk_count;
 } Bookmark;
 
 // The place before the first cut.

@@ -64,12 +64,14 @@ static Error *peek(Capture *capture, bool *active) {
     return audits_peek(capture->audits, active);
 }
 
-static Error *begin(Capture *capture, AuditReader *reader, void *context) {
-    return reader_begin(capture->reader, reader, context);
+static Error *begin(Capture *capture, BulkOrder order, AuditReader *reader, void *context,
+                    BulkProgress *progress) {
+    return reader_begin(capture->reader, order, reader, context, progress);
 }
 
-static Error *look_up(Capture *capture, const Lookup *lookups, size_t count, RowSink sink) {
-    return reader_look_up(capture->reader, lookups, count, sink);
+static Error *look_up(Capture *capture, const Lookup *lookups, size_t count, RowSink sink,
+                      bool last) {
+    return reader_look_up(capture->reader, lookups, count, sink, last);
 }
 
 static Error *scan(Capture *capture, Slice *slice, RowSink sink) {

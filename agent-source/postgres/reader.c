@@ -34,7 +34,8 @@ struct Reader {
     VECTOR(Table *) touched;
     bool careful;
     int64_t next_yield;
-    bool lock_first;
+    bool committed;
+    bool lock_first; // a table was truncated under it
     AuditReader *take;
     void *context;
 };
@@ -85,6 +86,30 @@ static Error *yield_to_ddl(Reader *reader) {
     return error_new(ERROR_RETRY, "the cut gave way to a change of the schema");
 }
 
+// The definitions are read after the commit: the cut's statements went by the catalog as it was
+// when they ran, which may be later than the snapshot.
+static Error *commit_and_check(Reader *reader) {
+    Pg *pg = reader->group->pg;
+    size_t count = reader->touched.count;
+    const Relation **relations = ARENA_NEW(&reader->arena, const Relation *, count);
+    SCOPED_BUFFER(members);
+    for (size_t i = 0; i < count; i++) {
+        relations[i] = reader->touched.items[i]->relation;
+        relation_add_members(relations[i], &members);
+    }
+    SCOPED_RESULT(replaced);
+    if (count > 0)
+        pg_queue(pg, SQL_REPLACED_FILES, PG_PARAMS(sql_array_text(&members)), &replaced);
+    pg_queue(pg, "commit", PG_NO_PARAMS, NULL);
+    reader->committed = true;
+    bool same = false;
+    TRY(relation_compare_layouts(pg, relations, count, &same));
+    reader->lock_first = count > 0 && pg_boolean(replaced, 0, 0);
+    if (reader->lock_first || !same)
+        return error_new(ERROR_RETRY, "a table was altered or truncated during the cut");
+    return NULL;
+}
+
 static Error *take_audit(void *context, const Audit *audit) {
     Reader *reader = context;
     if (audit->table)
@@ -92,7 +117,8 @@ static Error *take_audit(void *context, const Audit *audit) {
     return reader->take(reader->context, audit);
 }
 
-Error *reader_begin(Reader *reader, AuditReader *take, void *context) {
+Error *reader_begin(Reader *reader, BulkOrder order, AuditReader *take, void *context,
+                    BulkProgress *progress) {
     Pg *pg = reader->group->pg;
     pg_queue(pg, "begin isolation level repeatable read read only", PG_NO_PARAMS, NULL);
     for (size_t i = 0; i < reader->touched.count; i++) {
@@ -106,12 +132,13 @@ Error *reader_begin(Reader *reader, AuditReader *take, void *context) {
     }
     arena_free(&reader->arena);
     memset(&reader->touched, 0, sizeof reader->touched);
-    reader->lock_first = false;
+    reader->lock_first = reader->committed = false;
     reader->careful = clock_steady() < reader->careful_until;
     reader->next_yield = clock_steady() + YIELD_INTERVAL;
     reader->take = take;
     reader->context = context;
-    return watch(reader, audits_read(reader->audits, reader->careful, take_audit, reader));
+    return watch(reader,
+                 audits_read(reader->audits, reader->careful, order, take_audit, reader, progress));
 }
 
 // Where the rows of one statement go.
@@ -183,7 +210,8 @@ static void queue_lookup(Reader *reader, Table *table, const Lookup *lookup, Del
                   (PgParams){arrays, count}, deliver_result, delivery);
 }
 
-Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSink sink) {
+Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSink sink,
+                      bool last) {
     SCOPED_ARENA(arena);
     SCOPED_BUFFER(line);
     TRY(yield_to_ddl(reader));
@@ -193,7 +221,7 @@ Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSi
         deliveries[i] = (Delivery){table, reader->careful, sink, &line, 0};
         queue_lookup(reader, table, &lookups[i], &deliveries[i]);
     }
-    return watch(reader, pg_sync(reader->group->pg));
+    return watch(reader, last ? commit_and_check(reader) : pg_sync(reader->group->pg));
 }
 
 // A scan goes through the pages of each member, in the order of their oids. A row that moves
@@ -283,37 +311,9 @@ Error *reader_estimate(Reader *reader, const Published *table, TableSize *size) 
     return NULL;
 }
 
-// The definitions are read after the commit: the cut's statements went by the catalog as it was
-// when they ran, which may be later than the snapshot.
-static Error *commit_and_check(Reader *reader) {
-    Pg *pg = reader->group->pg;
-    size_t count = reader->touched.count;
-    const Relation **relations = ARENA_NEW(&reader->arena, const Relation *, count);
-    SCOPED_BUFFER(members);
-    for (size_t i = 0; i < count; i++) {
-        relations[i] = reader->touched.items[i]->relation;
-        relation_add_members(relations[i], &members);
-    }
-    SCOPED_RESULT(replaced);
-    SCOPED_RESULT(fingerprints);
-    pg_queue(pg, SQL_REPLACED_FILES, PG_PARAMS(sql_array_text(&members)), &replaced);
-    pg_queue(pg, "commit", PG_NO_PARAMS, NULL);
-    relation_queue_fingerprints(pg, relations, count, &fingerprints);
-    TRY(pg_sync(pg));
-    reader->lock_first = pg_boolean(replaced, 0, 0);
-    if (reader->lock_first)
-        return error_new(ERROR_RETRY, "a table was truncated or rewritten during the cut");
-    for (size_t i = 0; i < count; i++) {
-        const char *definition = relation_fingerprint(fingerprints, i).definition;
-        if (strcmp(definition, relations[i]->fingerprint.definition) != 0)
-            return error_new(ERROR_RETRY, "table %s changed during the cut", relations[i]->text);
-    }
-    return NULL;
-}
-
 Error *reader_finish(Reader *reader, Buffer *bookmark) {
-    TRY(reader->touched.count > 0 ? commit_and_check(reader)
-                                  : pg_query(reader->group->pg, "commit", PG_NO_PARAMS, NULL));
+    if (!reader->committed)
+        TRY(commit_and_check(reader));
     reader->yields = 0;
     audits_bookmark(reader->audits, bookmark);
     return NULL;

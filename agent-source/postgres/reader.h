@@ -11,8 +11,10 @@ typedef struct Reader Reader;
 Reader *reader_new(Group *group, Audits *audits);
 void reader_free(Reader *reader);
 
-MUST_CHECK Error *reader_begin(Reader *reader, AuditReader *take, void *context);
-MUST_CHECK Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSink sink);
+MUST_CHECK Error *reader_begin(Reader *reader, BulkOrder order, AuditReader *take, void *context,
+                               BulkProgress *progress);
+MUST_CHECK Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSink sink,
+                                 bool last);
 MUST_CHECK Error *reader_scan(Reader *reader, Slice *slice, RowSink sink);
 MUST_CHECK Error *reader_estimate(Reader *reader, const Published *table, TableSize *size);
 MUST_CHECK Error *reader_finish(Reader *reader, Buffer *bookmark);

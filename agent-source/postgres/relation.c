@@ -4,6 +4,7 @@
 #include "common/postgres/sql.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // One row of a result, whose columns are taken from left to right.
 typedef struct {
@@ -77,6 +78,7 @@ static void read_relation(Relation *relation, Fields *fields) {
     relation->name.table = take_text(fields);
     relation->text = table_name_text(fields->arena, relation->name);
     relation->sql_name = sql_qualified(fields->arena, relation->name.schema, relation->name.table);
+    relation->row_type = take_oid(fields);
     relation->owner = take_text(fields);
     relation->partitioned = take_boolean(fields);
     relation->needs_row_triggers = take_boolean(fields);
@@ -188,6 +190,57 @@ Fingerprint relation_fingerprint(const PGresult *result, size_t row) {
     return (Fingerprint){PQgetvalue(result, (int)row, 0), PQgetvalue(result, (int)row, 1)};
 }
 
+static void queue_layouts(Pg *pg, const Relation *const *relations, size_t count,
+                          PGresult **result) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(oids);
+    SCOPED_BUFFER(types);
+    for (size_t i = 0; i < count; i++) {
+        sql_array_add(&oids, span_of(arena_format(&arena, "%u", relations[i]->oid)));
+        sql_array_add(&types, span_of(arena_format(&arena, "%u", relations[i]->row_type)));
+    }
+    pg_queue(pg, SQL_LAYOUTS, PG_PARAMS(sql_array_text(&oids), sql_array_text(&types)), result);
+}
+
+// Whether its rows can take another form without a change to its own columns.
+static bool is_intricate(const Relation *relation) {
+    for (size_t i = 0; i < relation->types.count; i++) {
+        const Type *type = &relation->types.items[i];
+        if (type->kind == TYPE_ENUM || type->kind == TYPE_COMPOSITE)
+            return true;
+    }
+    return relation->partitioned;
+}
+
+// This runs with every cut, and a layout costs a fraction of a fingerprint.
+Error *relation_compare_layouts(Pg *pg, const Relation *const *relations, size_t count,
+                                bool *same) {
+    SCOPED_ARENA(arena);
+    VECTOR(const Relation *) plain = {0};
+    VECTOR(const Relation *) intricate = {0};
+    int64_t layout = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (is_intricate(relations[i])) {
+            VECTOR_ADD(&arena, intricate, relations[i]);
+        } else {
+            VECTOR_ADD(&arena, plain, relations[i]);
+            layout += relations[i]->layout;
+        }
+    }
+    SCOPED_RESULT(layouts);
+    SCOPED_RESULT(fingerprints);
+    if (plain.count > 0)
+        queue_layouts(pg, plain.items, plain.count, &layouts);
+    if (intricate.count > 0)
+        relation_queue_fingerprints(pg, intricate.items, intricate.count, &fingerprints);
+    TRY(pg_sync(pg));
+    *same = plain.count == 0 || pg_integer(layouts, 0, 0) == layout;
+    for (size_t i = 0; *same && i < intricate.count; i++)
+        *same = strcmp(relation_fingerprint(fingerprints, i).definition,
+                       intricate.items[i]->fingerprint.definition) == 0;
+    return NULL;
+}
+
 // Each reader may use what those before it have read.
 static const struct {
     const char *sql;
@@ -220,9 +273,11 @@ Error *relation_describe(Pg *pg, Arena *arena, Oid oid, const Relation **relatio
     Relation *described = ARENA_NEW(arena, Relation, 1);
     described->oid = oid;
     SCOPED_RESULT(result);
+    SCOPED_RESULT(layout);
     Error *error = read_aspects(pg, arena, described);
     if (!error) {
         relation_queue_fingerprints(pg, (const Relation *[]){described}, 1, &result);
+        queue_layouts(pg, (const Relation *[]){described}, 1, &layout);
         error = pg_query(pg, "commit", PG_NO_PARAMS, NULL);
     }
     pg_abandon(pg);
@@ -230,6 +285,7 @@ Error *relation_describe(Pg *pg, Arena *arena, Oid oid, const Relation **relatio
     Fingerprint fingerprint = relation_fingerprint(result, 0);
     described->fingerprint.definition = arena_text(arena, fingerprint.definition);
     described->fingerprint.files = arena_text(arena, fingerprint.files);
+    described->layout = pg_integer(layout, 0, 0);
     *relation = described->text ? described : NULL;
     return NULL;
 }

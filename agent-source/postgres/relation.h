@@ -101,6 +101,7 @@ typedef struct {
     TableName name;
     const char *text;     // the name as users write it
     const char *sql_name; // quoted and qualified
+    Oid row_type;
     const char *owner;
     bool partitioned;
     bool needs_row_triggers;
@@ -112,6 +113,7 @@ typedef struct {
     VECTOR(Member) members; // itself first
     VECTOR(Type) types;
     Fingerprint fingerprint;
+    int64_t layout; // a digest of its name and columns
 } Relation;
 
 typedef struct {
@@ -130,6 +132,10 @@ void relation_queue_fingerprints(Pg *pg, const Relation *const *relations, size_
                                  PGresult **result);
 // It borrows from the result.
 Fingerprint relation_fingerprint(const PGresult *result, size_t row);
+
+// Syncs, and says whether the rows of these tables still have the form that was described.
+MUST_CHECK Error *relation_compare_layouts(Pg *pg, const Relation *const *relations, size_t count,
+                                           bool *same);
 
 const Type *relation_type(const Relation *relation, Oid oid);
 // What follows FROM to read the table's own rows, without those of its inheritance children.

@@ -53,9 +53,18 @@ left join lateral (select * from pg_class where oid = t.relation offset 0) c on 
 cross join lateral (select array({{members}}) offset 0) m (oids)
 order by t.place
 
+-- A digest of the names and columns of the tables $1, whose row types are $2. It is the sum of the
+-- tables' own digests.
+-- name: layouts
+select sum(hashtext(fact))
+from (select concat(attrelid, ' ', attnum, ' ', xmin) from pg_attribute
+      where attrelid = any ($1::oid[]) and attnum > 0
+      union all
+      select concat(oid, ' ', xmin) from pg_type where oid = any ($2::oid[])) facts (fact)
+
 -- A statement trigger misses writes that name a parent, and those that a subscription applies.
 -- name: relation
-select n.nspname, c.relname, pg_get_userbyid(c.relowner), c.relkind = 'p',
+select n.nspname, c.relname, c.reltype, pg_get_userbyid(c.relowner), c.relkind = 'p',
        c.relkind = 'p'
            or exists (select from pg_inherits where inhrelid = c.oid)
            or exists (select from pg_inherits where inhparent = c.oid)

@@ -1,6 +1,7 @@
 #include "agent-source/postgres/select.h"
 
 #include "agent-source/postgres/select.sql.h"
+#include "agent-source/postgres/shape.h"
 #include "common/postgres/sql.h"
 #include "common/rows.h"
 
@@ -138,8 +139,23 @@ static const char *parameters(const Select *select, size_t count) {
     return kept(select, &list);
 }
 
+// For a key that one index column finds: a single index scan, which visits the keys in order.
+static const char *select_by_array(const Select *select) {
+    const Plan *plan = select->plan;
+    const IndexPart *part = &plan->path[0];
+    SCOPED_BUFFER(wanted);
+    sql_add(&wanted, "{{name|name}} {{equal}} any ($1::{{type}}[]{{collate}})", "name",
+            part->column->name, "equal", part->equal, "type", base_type(select, part->column),
+            "collate", part->collate, NULL);
+    return select_rows(select, "", relation_from(select->arena, plan->relation),
+                       buffer_text(&wanted));
+}
+
 static const char *select_by_index(const Select *select) {
     const Plan *plan = select->plan;
+    if (plan->path_length == 1 && !select->careful && !plan->relation->partitioned &&
+        shape_logical(plan->path[0].column->type) != WIRE__LOGICAL__LOGICAL_NATIVE)
+        return select_by_array(select);
     SCOPED_BUFFER(names);
     SCOPED_BUFFER(wanted);
     for (size_t i = 0; i < plan->path_length; i++) {
