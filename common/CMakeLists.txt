@@ -19,6 +19,7 @@ add_library(common STATIC
   setting.c
   spool.c
   stop.c
+  throttle.c
   wire.c)
 target_link_libraries(common PUBLIC wire Threads::Threads PkgConfig::SODIUM PkgConfig::XXHASH
                                     PkgConfig::ZMQ PkgConfig::ZSTD)

@@ -12,6 +12,7 @@ typedef enum {
     OPTION_BOOLEAN,  // `number` is 0 or 1
     OPTION_COUNT,    // `number`
     OPTION_SIZE,     // `number`, in bytes
+    OPTION_RATE,     // `number`, in bytes a second
     OPTION_DURATION, // `number`, in microseconds
     OPTION_CHOICE,   // `number` is the index in `choices`
 } OptionType;

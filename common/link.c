@@ -14,6 +14,17 @@
 #define SHORTEST_TIMEOUT (5 * SECOND)
 #define LONGEST_TIMEOUT (640 * SECOND)
 
+// A portion is what a fast line carries in one round trip, so that waiting for replies takes at
+// most half of the time. Each end holds about four copies of it.
+#define FAST_LINE (80 * MIB) // a second
+#define USUAL_PORTION MIB
+#define LARGEST_PORTION (4 * MIB)
+#define CAPPED_PORTIONS 4 // a second
+// Each lost link halves the portion, and each reply adds an eighth.
+#define SMALLEST_SHARE (1.0 / 64)
+// Of ZeroMQ's framing and encryption, and of TCP and IP.
+#define MESSAGE_OVERHEAD 100
+
 #define FAILURES                                                                                   \
     (ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |        \
      ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL)
@@ -27,6 +38,10 @@ struct Link {
     uint64_t request;
     int64_t sent_at;
     int64_t timeout;
+    int64_t round_trip; // the shortest so far, or 0
+    double share;       // of a whole portion
+    Throttle *throttle;
+    Lane *lane; // NULL without a throttle
 };
 
 // All links of a program share one ZeroMQ context, and so one I/O thread.
@@ -113,6 +128,7 @@ Error *link_new(const char *address, const Credentials *credentials, Link **link
     (*link)->address = memory_text(address);
     (*link)->credentials = *credentials;
     (*link)->timeout = SHORTEST_TIMEOUT;
+    (*link)->share = 1;
     return NULL;
 }
 
@@ -121,8 +137,47 @@ void link_free(Link *link) {
         return;
     disconnect(link);
     context_leave();
+    lane_free(link->lane);
     free(link->address);
     free(link);
+}
+
+Throttle *link_new_throttle(const Config *config) {
+    const Setting *cap = config_get(config, "max_bandwidth");
+    return cap ? throttle_new(cap->number) : NULL;
+}
+
+void link_throttle(Link *link, Throttle *throttle, const Config *config, const char *group) {
+    link->throttle = throttle;
+    if (throttle)
+        link->lane = lane_new(throttle, config_for_group(config, group, "priority")->number);
+}
+
+static int64_t throttle_delay(const Link *link) {
+    return link->lane ? lane_delay(link->lane, clock_steady()) : 0;
+}
+
+bool link_is_throttled(const Link *link) {
+    return throttle_delay(link) > 0;
+}
+
+static void charge(const Link *link, size_t size) {
+    if (link->lane)
+        lane_charge(link->lane, size + MESSAGE_OVERHEAD, clock_steady());
+}
+
+size_t link_portion(const Link *link) {
+    size_t portion = (size_t)link->round_trip * FAST_LINE / SECOND;
+    portion = MIN(MAX(portion, USUAL_PORTION), LARGEST_PORTION);
+    if (link->throttle)
+        portion = MIN(portion, (size_t)throttle_rate(link->throttle) / CAPPED_PORTIONS);
+    return (size_t)((double)portion * link->share);
+}
+
+static void drop(Link *link) {
+    if (link->shaken_hands)
+        link->share = MAX(link->share / 2, SMALLEST_SHARE);
+    disconnect(link);
 }
 
 static Error *describe_failure(const Link *link, int event) {
@@ -148,7 +203,7 @@ static Error *check_events(Link *link) {
         zmq_recv(link->monitor, frame, sizeof frame, 0); // the address
         if (event & FAILURES) {
             Error *error = describe_failure(link, event);
-            disconnect(link);
+            drop(link);
             return error;
         }
         link->shaken_hands = true;
@@ -157,6 +212,10 @@ static Error *check_events(Link *link) {
 }
 
 Error *link_send(Link *link, Wire__Request *request) {
+    for (int64_t delay = throttle_delay(link); delay > 0; delay = throttle_delay(link)) {
+        if (!stop_sleep(delay))
+            return stop_error();
+    }
     if (!link->socket)
         TRY(connect_socket(link));
     request->version = WIRE_VERSION;
@@ -167,6 +226,7 @@ Error *link_send(Link *link, Wire__Request *request) {
     if (zmq_msg_init_size(&message, wire__request__get_packed_size(request)) != 0)
         return error_new(ERROR_RETRY, "no memory for a request to the hub");
     wire__request__pack(request, zmq_msg_data(&message));
+    charge(link, zmq_msg_size(&message));
     if (zmq_msg_send(&message, link->socket, ZMQ_DONTWAIT) >= 0)
         return NULL;
     zmq_msg_close(&message);
@@ -182,6 +242,7 @@ static Wire__Reply *take_reply(Link *link, Arena *arena) {
     zmq_msg_init(&message);
     while (!reply && zmq_msg_recv(&message, link->socket, ZMQ_DONTWAIT) >= 0) {
         Span bytes = {zmq_msg_data(&message), zmq_msg_size(&message)};
+        charge(link, bytes.size);
         reply = wire_unpack(arena, &wire__reply__descriptor, bytes);
         if (reply && reply->id != link->request)
             reply = NULL;
@@ -191,7 +252,10 @@ static Wire__Reply *take_reply(Link *link, Arena *arena) {
 }
 
 static Error *accept_reply(Link *link, const Wire__Reply *reply, Wire__Reply__BodyCase expected) {
-    if (clock_steady() - link->sent_at < link->timeout / 8)
+    int64_t taken = clock_steady() - link->sent_at;
+    link->round_trip = link->round_trip ? MIN(link->round_trip, taken) : taken;
+    link->share = MIN(link->share * 9 / 8, 1);
+    if (taken < link->timeout / 8)
         link->timeout = MAX(link->timeout - link->timeout / 16, SHORTEST_TIMEOUT);
     if (reply->body_case == WIRE__REPLY__BODY_PROBLEM)
         return wire_error(reply->problem);
@@ -204,7 +268,7 @@ static Error *accept_reply(Link *link, const Wire__Reply *reply, Wire__Reply__Bo
 static Error *time_out(Link *link) {
     if (link->shaken_hands)
         link->timeout = MIN(2 * link->timeout, LONGEST_TIMEOUT);
-    disconnect(link);
+    drop(link);
     return error_new(ERROR_RETRY, "the hub at %s does not answer", link->address);
 }
 

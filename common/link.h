@@ -1,15 +1,40 @@
 // An encrypted line to the hub, for one thread. It connects, and connects again, by itself.
 #pragma once
 
+#include "common/config.h"
 #include "common/credentials.h"
+#include "common/throttle.h"
 #include "common/wire.h"
 
 typedef struct Link Link;
+
+// For both agents' tables of options.
+#define LINK_MAX_BANDWIDTH_OPTION                                                                  \
+    {                                                                                              \
+        .name = "max_bandwidth", .type = OPTION_RATE, .minimum = 1000,                             \
+        .help = "The most that all groups together exchange with the hub, such as `500kB/s` or "   \
+                "`20Mbit/s`. Without it, there is no cap."                                         \
+    }
+#define LINK_PRIORITY_OPTION                                                                       \
+    {                                                                                              \
+        .name = "priority", .type = OPTION_COUNT, .scope = SCOPE_GROUP, .fallback = "0",           \
+        .help = "When `max_bandwidth` is used up, the group with the highest number goes first."   \
+    }
 
 MUST_CHECK Error *link_check_address(const char *address);
 // Fails only for a malformed address.
 MUST_CHECK Error *link_new(const char *address, const Credentials *credentials, Link **link);
 void link_free(Link *link);
+
+// The throttle that the config asks for, or NULL.
+Throttle *link_new_throttle(const Config *config);
+// Counts the link's bytes against the throttle, if there is one, at the group's priority.
+void link_throttle(Link *link, Throttle *throttle, const Config *config, const char *group);
+// Whether link_send() would wait for the throttle.
+bool link_is_throttled(const Link *link);
+// The bytes of chunks to move in one request or reply: more on a link with a long round trip, and
+// fewer on one that is capped or keeps dropping.
+size_t link_portion(const Link *link);
 
 // Sends a request, after filling in its version and id, and forgets any earlier one.
 MUST_CHECK Error *link_send(Link *link, Wire__Request *request);

@@ -28,8 +28,8 @@ static void print_wrapped(const char *text) {
 }
 
 static const char *type_name(const Option *option) {
-    static const char *const names[] = {"text",   "path",   "names", "tables",
-                                        "yes|no", "number", "size",  "duration"};
+    static const char *const names[] = {"text",   "path", "names", "tables",  "yes|no",
+                                        "number", "size", "rate",  "duration"};
     return option->type == OPTION_CHOICE ? option->choices : names[option->type];
 }
 

@@ -23,6 +23,14 @@ static const Unit TIME_UNITS[] = {{"ms|millisecond|milliseconds", MILLISECOND},
 static const Unit SIZE_UNITS[] = {{"b|byte|bytes", 1},    {"k|kb|kib", KIB},
                                   {"m|mb|mib", MIB},      {"g|gb|gib", 1024 * MIB},
                                   {"t|tb|tib", MIB *MIB}, {NULL, 0}};
+static const Unit RATE_UNITS[] = {{"b|b/s", 1},
+                                  {"k|kb|kib|kb/s|kib/s", KIB},
+                                  {"m|mb|mib|mb/s|mib/s", MIB},
+                                  {"g|gb|gib|gb/s|gib/s", 1024 * MIB},
+                                  {"kbit|kbit/s|kbps", 125},
+                                  {"mbit|mbit/s|mbps", 125000},
+                                  {"gbit|gbit/s|gbps", 125000000},
+                                  {NULL, 0}};
 
 // The place of a word in "first|second", ignoring case, or -1.
 static int find_word(const char *words, const char *word) {
@@ -137,6 +145,10 @@ static Error *parse_value(Arena *arena, Setting *setting) {
         if (parse_quantity(setting->text, SIZE_UNITS, &setting->number))
             return NULL;
         return not_a("a size", setting->text, "a number and a unit, such as 64kB, 500MB or 10GB");
+    case OPTION_RATE:
+        if (parse_quantity(setting->text, RATE_UNITS, &setting->number))
+            return NULL;
+        return not_a("a rate", setting->text, "a number and a unit, such as 500kB/s or 20Mbit/s");
     case OPTION_DURATION:
         return duration_parse(setting->text, &setting->number);
     case OPTION_CHOICE:
@@ -151,7 +163,10 @@ Error *setting_parse(Arena *arena, Setting *setting) {
     TRY(parse_value(arena, setting));
     if (setting->number < option->minimum) {
         bool time = option->type == OPTION_DURATION;
-        const char *unit = time ? "ms" : option->type == OPTION_SIZE ? "B" : "";
+        const char *unit = time                          ? "ms"
+                           : option->type == OPTION_SIZE ? "B"
+                           : option->type == OPTION_RATE ? "B/s"
+                                                         : "";
         return error_hint(error_new(ERROR_USAGE, "%s is too small", setting->text),
                           "write %lld%s or more",
                           (long long)(option->minimum / (time ? MILLISECOND : 1)), unit);

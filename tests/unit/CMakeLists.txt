@@ -16,6 +16,7 @@ add_executable(unit-tests
   test_spool.c
   test_sql.c
   test_tuning.c
+  test_throttle.c
   test_wire.c
   ${PROJECT_SOURCE_DIR}/agent-target/tuning.c)
 target_link_libraries(unit-tests PRIVATE common_postgres m PkgConfig::CHECK)
