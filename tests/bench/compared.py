@@ -14,6 +14,9 @@ HOT_ROWS = 1000
 def measure(replicator, workload):
     """Adds the peak memory to a workload's figures, and checks that the target is equal."""
     replicator.site.tidy()
+    if workload is not load:
+        # A peer may pause after its load, or poll slowly after a quiet time.
+        replicator.wait(replicator.site.mark())
     with PeakMemory(replicator.pids) as memory:
         figures = workload(replicator)
     replicator.assert_equal()

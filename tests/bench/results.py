@@ -20,6 +20,10 @@ def _commit():
     return (git("rev-parse", "--short", "HEAD").strip() or "unknown") + ("+" if changed else "")
 
 
+class NoFigure(Exception):
+    """Its text says why, in the words of the report."""
+
+
 class Results:
     """`records[workload][replicator]` has `figures` or `error`, and says where it is from."""
 
@@ -33,6 +37,14 @@ class Results:
             if (stored["version"], stored["scale"]) != (_VERSION, scale):
                 raise SystemExit(f"{path} is of another version or scale: choose another --out")
             self.records = stored["records"]
+
+    def figure(self, workload, name, replicator="rowcast"):
+        record = self.records.get(workload, {}).get(replicator)
+        if not record:
+            raise NoFigure("not run")
+        if "error" in record:
+            raise NoFigure("failed")
+        return record["figures"][name]
 
     def add(self, workload, replicator, **outcome):
         self.records.setdefault(workload, {})[replicator] = outcome | {

@@ -3,7 +3,7 @@
 import time
 import traceback
 
-from . import compared
+from . import compared, trials
 from .replicators import REPLICATORS
 
 _PEERS = [name for name in REPLICATORS if name != "none"]
@@ -15,6 +15,20 @@ COMPARED = {
     "catch-up": (compared.catch_up, [*_PEERS, "none"]),
     "hot-rows": (compared.hot_rows, ["rowcast", "logical"]),
     "big-update": (compared.big_update, _PEERS),
+}
+
+TRIALS = {
+    "create": trials.create,
+    "idle": trials.idle,
+    "many-tables": trials.many_tables,
+    "many-targets": trials.many_targets,
+    "far-link": trials.far_link,
+    "dropping-link": trials.dropping_link,
+    "tuning": trials.tuning,
+    "dissolve": trials.dissolve,
+    "ten-times": trials.ten_times,
+    "long-delay": trials.long_delay,
+    "open-transaction": trials.open_transaction,
 }
 
 
@@ -41,6 +55,12 @@ class Runner:
         for workload in workloads:
             self._results.add(workload, name, error=reason)
             self._say(workload, name, f"FAILED: {reason}")
+
+    def trial(self, workload):
+        try:
+            self._succeed(workload, "rowcast", TRIALS[workload](self._results.scale))
+        except Exception as error:
+            self._fail([workload], "rowcast", error)
 
     def compare(self, name, workloads):
         """Runs those that apply on one site. After a failure the rest get a new one."""

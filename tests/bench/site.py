@@ -19,7 +19,9 @@ _FILL = """
 insert into {name} select i, 0, md5(i::text) || md5('a' || i) || md5('b' || i)
 from generate_series(0, {rows} - 1) i
 """
-_DIGEST = "select '{name}', count(*), sum(hashtextextended((id, version, pad)::text, 0)) from {name}"
+_DIGEST = (
+    "select '{name}', count(*), sum(hashtextextended((id, version, pad)::text, 0)) from {name}"
+)
 
 
 class Site:

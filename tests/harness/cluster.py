@@ -90,6 +90,10 @@ class Cluster:
             )
         eventually(self._answers, "PostgreSQL to start")
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def _answers(self):
         if self._process.poll() is not None:
             raise RuntimeError(f"PostgreSQL did not start:\n{self.log_path.read_text()}")
