@@ -20,6 +20,7 @@ add_library(hub_state STATIC
   admin/jobs.c
   admin/json.c
   admin/parked.c
+  admin/plans.c
   admin/selection.c
   admin/status.c
   admin/wait.c
@@ -33,6 +34,7 @@ add_library(hub_state STATIC
   model/load.c
   model/model.c
   model/problems.c
+  model/rounds.c
   model/stream.c
   settings.c
   store/sqlite/store.c

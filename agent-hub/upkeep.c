@@ -77,6 +77,17 @@ static void move_base(Hub *hub, Stream *stream, const Saved__Mark *base, const c
     stream->unsaved = true;
 }
 
+// Retention counts from when a cut is due, or a weekly target would lose cuts before each round.
+static int64_t longest_schedule(const Stream *stream) {
+    uint64_t longest = 0;
+    FOR_EACH (follower, stream->followers) {
+        const Rounds *rounds = &follower->rounds;
+        if (follower_is_owed(follower))
+            longest = MAX(longest, (uint64_t)rounds->next_at - (uint64_t)rounds->began_at);
+    }
+    return (int64_t)MIN(longest, SECOND * 86400 * WIRE_MAX_SCHEDULE_DAYS);
+}
+
 static Error *expire(Hub *hub, Stream *stream) {
     int64_t now = clock_wall();
     if (stream->upload.chunks > 0 && now - stream->upload.touched_at > UPLOAD_LIFETIME)
@@ -89,7 +100,7 @@ static Error *expire(Hub *hub, Stream *stream) {
     if (processed == stream->head.number)
         return NULL;
     Bounds overdue = UNBOUNDED;
-    overdue.stored_at = now - hub->settings.retention;
+    overdue.stored_at = now - hub->settings.retention - longest_schedule(stream);
     TRY(find_last(hub, stream, overdue, &last));
     if (last.number > processed)
         move_base(hub, stream, &last, "retention");

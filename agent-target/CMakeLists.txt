@@ -37,11 +37,13 @@ add_executable(rowcast-target
   planner.c
   report.c
   retries.c
+  schedule.c
   session.c
   shake.c
   shapes.c
   stream.c
   supervisor.c
+  transfer.c
   tuning.c
   worker.c
   writer.c)

@@ -1,7 +1,7 @@
 #include "agent-target/agent.h"
 
 Error *agent_init(Agent *agent, const Config *config) {
-    agent->config = config;
+    *agent = (Agent){.config = config};
     const Setting *file = config_get(config, "credentials");
     TRY(config_blame(config, file, credentials_read(file->text, ROLE_TARGET, &agent->credentials)));
     return driver_find(config_text(config, "database"), &agent->driver);

@@ -8,6 +8,7 @@ typedef struct {
     const Config *config;
     Credentials credentials;
     const ApplyDriver *driver;
+    Throttle *throttle; // of the workers' links, or NULL
 } Agent;
 
 MUST_CHECK Error *agent_init(Agent *agent, const Config *config);

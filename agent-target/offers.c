@@ -74,7 +74,11 @@ Error *offers_check_config(const Config *config, const Offers *offers) {
     TableName *names = ARENA_NEW(&arena, TableName, offers->count);
     for (size_t i = 0; i < offers->count; i++)
         names[i] = shape_name(offers->items[i].stream->source, offers->items[i].shape);
+    const char **groups = ARENA_NEW(&arena, const char *, offers->count);
+    for (size_t i = 0; i < offers->count; i++)
+        groups[i] = offers->items[i].stream->group;
     TRY(config_check_tables(config, names, offers->count));
+    TRY(config_check_groups(config, groups, offers->count));
     TRY(check_columns(config, offers, "columns"));
     TRY(check_columns(config, offers, "exclude_columns"));
     TRY(check_columns(config, offers, "rename_columns"));

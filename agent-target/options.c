@@ -1,6 +1,7 @@
 #include "agent-target/options.h"
 
 #include "agent-target/driver.h"
+#include "agent-target/schedule.h"
 #include "common/clock.h"
 #include "common/link.h"
 
@@ -72,6 +73,11 @@ static Error *check_delete_limit(const char *text) {
     return delete_limit_parse(text, &limit);
 }
 
+static Error *check_schedule(const char *text) {
+    Schedule schedule;
+    return schedule_parse(text, &schedule);
+}
+
 static Error *check_renames(const char *text) {
     SCOPED_ARENA(arena);
     Renames renames = {0};
@@ -119,6 +125,14 @@ static const Option OPTIONS[] = {
      .type = OPTION_PATH,
      .help = "The folder that holds a large cut until it is applied. Without it, `$TMPDIR` or "
              "`/var/tmp`."},
+    LINK_MAX_BANDWIDTH_OPTION,
+    LINK_PRIORITY_OPTION,
+    {.name = "schedule",
+     .scope = SCOPE_GROUP,
+     .fallback = "realtime",
+     .check = check_schedule,
+     .help = "When changes are taken, in local time: `realtime`, `every 15m`, `daily 02:00` or "
+             "`weekly sun 02:00`."},
     {.name = "into",
      .scope = SCOPE_TABLE,
      .check = check_into,

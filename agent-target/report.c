@@ -88,3 +88,50 @@ Error *report_parked(Stream *stream, Link *link) {
     stream->parked_changed = false;
     return NULL;
 }
+
+static Wire__PlanCost *wire_cost(Arena *arena, Fit fit, const Samples *samples) {
+    Wire__PlanCost *cost = wire_new(arena, &wire__plan_cost__descriptor);
+    cost->fitted = fit.known;
+    cost->fixed_us = fit.fixed;
+    cost->per_row_us = fit.per_row;
+    cost->n_sample_rows = cost->n_sample_us = samples->count;
+    cost->sample_rows = ARENA_NEW(arena, uint32_t, samples->count);
+    cost->sample_us = ARENA_NEW(arena, uint32_t, samples->count);
+    for (size_t i = 0; i < samples->count; i++) {
+        cost->sample_rows[i] = samples->items[i].rows;
+        cost->sample_us[i] = samples->items[i].time;
+    }
+    return cost;
+}
+
+static Wire__TablePlans *wire_plans(Arena *arena, const Table *table) {
+    TuningSummary summary = tuning_summarize(&table->tuning);
+    Wire__TablePlans *plans = wire_new(arena, &wire__table_plans__descriptor);
+    plans->table = table->id;
+    plans->fixed = table->mapping->plan_limit >= 0;
+    plans->limit = plans->fixed ? (uint64_t)table->mapping->plan_limit : summary.limit;
+    plans->zone_low = summary.zone_low;
+    plans->zone_high = summary.zone_high;
+    plans->small = wire_cost(arena, summary.fits[PLAN_SMALL], &table->tuning.samples[PLAN_SMALL]);
+    plans->large = wire_cost(arena, summary.fits[PLAN_LARGE], &table->tuning.samples[PLAN_LARGE]);
+    plans->cost_jumped = summary.jumped;
+    plans->inspected = table->inspected;
+    plans->key_indexed = table->key_indexed;
+    return plans;
+}
+
+Error *report_plans(Stream *stream, Arena *arena, Wire__Plans **plans) {
+    *plans = wire_new(arena, &wire__plans__descriptor);
+    (*plans)->tables = ARENA_NEW(arena, Wire__TablePlans *, stream->tables.count);
+    for (size_t i = 0; i < stream->tables.count; i++) {
+        Table *table = stream->tables.items[i];
+        // A table that is missing or unfit stops the stream only when a change comes for it.
+        Error *unfit = stream_inspect(stream, table);
+        if (unfit && unfit->class != ERROR_OPERATOR)
+            return unfit;
+        error_free(unfit);
+        if (table->state.phase != PHASE_DETACHED)
+            (*plans)->tables[(*plans)->n_tables++] = wire_plans(arena, table);
+    }
+    return NULL;
+}

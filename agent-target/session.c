@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/random.h"
+#include "common/stop.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -15,6 +16,9 @@
 #define REFUSAL_INTERVAL SECOND
 // A longer listing of parked rows gets at most a tenth of the time.
 #define LONGEST_PROMPT_LISTING 1000
+// While a transaction with this much row text is applied, the next one is fetched. After a smaller
+// one, a later pull brings more cuts for the same round trip.
+#define LEAST_OVERLAPPED (256 * KIB)
 
 typedef struct {
     Pulling *pulling;
@@ -29,8 +33,11 @@ typedef struct {
     uint64_t parked; // as last logged
 
     bool asked; // a pull is open
+    bool ahead; // it was sent before the last transaction, for the next
+    Retry link_retry;
+    bool plans_wanted;
     uint64_t takings_id;
-    uint64_t tables_digest;
+    uint64_t tables_digest; // of the takings that were sent last
     Arena job_arena;
     VECTOR(uint64_t) jobs_taken;
 } Session;
@@ -59,7 +66,7 @@ static Error *settle(Session *session) {
         session->settled = false;
     if (stream->position.number < session->catalog->changed_in ||
         (session->settled &&
-         (clock_steady() < session->settle_due || session->pulling->next_chunk)))
+         (clock_steady() < session->settle_due || transfer_is_open(&session->pulling->transfer))))
         return NULL;
     TRY(adoption_settle(stream, session->catalog));
     stream->takings_changed |= !session->settled;
@@ -101,45 +108,77 @@ static Error *send_pull(Pulling *pulling, Wire__Pull *pull, Arena *arena, Proble
     return link_send(pulling->link, &request);
 }
 
-static void check_terms(Session *session) {
-    Pulling *pulling = session->pulling;
-    uint64_t terms[] = {session->stream.position.number, session->stream.position.id,
-                        session->catalog->version, session->tables_digest};
-    uint64_t digest = XXH3_64bits(terms, sizeof terms);
-    if (digest != pulling->terms || pulling->next_chunk == 0) {
-        changes_clear(pulling->changes);
-        pulling->next_chunk = 0;
+static uint64_t digest_tables(const Stream *stream) {
+    uint64_t digest = 0;
+    for (size_t i = 0; i < stream->tables.count; i++) {
+        const Table *table = stream->tables.items[i];
+        digest ^= table->state.phase == PHASE_DETACHED ? 0 : table->id;
     }
-    pulling->terms = digest;
+    return digest;
 }
 
-static Error *ask(Session *session) {
+// What a delivery from this position on depends on.
+static uint64_t terms_at(const Session *session, const Wire__Position *position) {
+    const Stream *stream = &session->stream;
+    uint64_t terms[] = {position->number, position->id, session->catalog->version,
+                        stream->takings_changed ? digest_tables(stream) : session->tables_digest};
+    return XXH3_64bits(terms, sizeof terms);
+}
+
+static Wire__Schedule *tell_schedule(Pulling *pulling, Arena *arena) {
+    if (pulling->schedule.kind == SCHEDULE_REAL_TIME)
+        return NULL;
+    schedule_advance(&pulling->schedule, clock_wall());
+    Wire__Schedule *schedule = wire_new(arena, &wire__schedule__descriptor);
+    schedule->text = (char *)pulling->schedule_text;
+    schedule->last_at = pulling->schedule.last_at;
+    schedule->next_at = pulling->schedule.next_at;
+    return schedule;
+}
+
+// With `after`, it asks for the transaction that follows the one in hand.
+static Error *ask(Session *session, Wire__Position *after) {
     Stream *stream = &session->stream;
+    Pulling *pulling = session->pulling;
     TRY(list_parked(session));
     SCOPED_ARENA(arena);
     Wire__Pull pull = WIRE__PULL__INIT;
+    if (session->plans_wanted)
+        TRY(report_plans(stream, &arena, &pull.plans));
     if (stream->takings_changed) {
         pull.takings = report_takings(stream, &arena);
         pull.takings->settled = session->settled;
         session->takings_id = random_id();
-        session->tables_digest = 0;
-        for (size_t i = 0; i < pull.takings->n_tables; i++)
-            session->tables_digest ^= pull.takings->tables[i];
+        session->tables_digest = digest_tables(stream);
         stream->takings_changed = false;
     }
-    check_terms(session);
+    pull.after = after;
+    pull.max_size = BATCH_SIZE;
+    if (after)
+        pulling->transfer.terms = terms_at(session, after);
+    else
+        transfer_resume(&pulling->transfer, terms_at(session, &stream->position), &pull);
+    pull.max_bytes = (uint32_t)link_portion(pulling->link);
     pull.position = &stream->position;
     pull.catalog = session->catalog->version;
     pull.takings_id = session->takings_id;
-    pull.next_chunk = session->pulling->next_chunk;
-    pull.max_size = BATCH_SIZE;
+    pull.schedule = tell_schedule(pulling, &arena);
     pull.parked = session->parked;
     pull.jobs_taken = session->jobs_taken.items;
     pull.n_jobs_taken = session->jobs_taken.count;
     ProblemList problems = {0};
     report_problems(stream, &arena, &problems);
     session->asked = true;
-    return send_pull(session->pulling, &pull, &arena, problems);
+    session->ahead = after != NULL;
+    session->plans_wanted = false;
+    return send_pull(pulling, &pull, &arena, problems);
+}
+
+// The takings change with each scan's beginning and end, which must not waste what was fetched.
+static bool must_ask(const Session *session) {
+    if (session->asked && session->ahead)
+        return terms_at(session, &session->stream.position) != session->pulling->transfer.terms;
+    return !session->asked || session->stream.takings_changed;
 }
 
 static Error *take_job(Session *session, const Wire__Job *job) {
@@ -171,13 +210,16 @@ static Error *take_jobs(Session *session, const Wire__Delivery *delivery) {
 
 static Error *take_cuts(Session *session, const Wire__Delivery *delivery) {
     Pulling *pulling = session->pulling;
-    pulling->next_chunk = 0;
-    for (size_t i = 0; i < delivery->n_chunks; i++)
-        TRY(changes_add(pulling->changes, delivery->chunks[i]));
-    pulling->next_chunk = delivery->next_chunk;
-    if (delivery->next_chunk || delivery->through->number == session->stream.position.number)
+    Transfer *transfer = &pulling->transfer;
+    TRY(transfer_take(transfer, delivery));
+    if (transfer_is_open(transfer) || delivery->through->number == session->stream.position.number)
         return NULL;
-    return apply_delivery(&session->stream, delivery, pulling->changes);
+    if (delivery->behind && changes_size(transfer->changes) >= LEAST_OVERLAPPED &&
+        !link_is_throttled(pulling->link))
+        TRY(ask(session, delivery->through));
+    TRY(apply_delivery(&session->stream, delivery, transfer->changes));
+    transfer_reset(transfer, transfer->terms);
+    return NULL;
 }
 
 static Error *take_delivery(Session *session, const Wire__Delivery *delivery) {
@@ -197,26 +239,38 @@ static Error *take_delivery(Session *session, const Wire__Delivery *delivery) {
         session->settled = false;
         return shake_after_gap(&session->stream, delivery->through);
     }
+    session->plans_wanted = delivery->wants_plans;
     TRY(take_jobs(session, delivery));
     TRY(take_cuts(session, delivery));
-    if (!delivery->next_chunk)
+    if (!transfer_is_open(&session->pulling->transfer))
         retry_succeeded(&session->pulling->retry);
     return NULL;
+}
+
+// In the middle of a transfer a lost link does not end the session: starting a new one could take
+// longer than the next link lasts.
+static Error *receive(Session *session, Arena *arena, Wire__Reply **reply) {
+    Pulling *pulling = session->pulling;
+    int64_t patience = MAX(session->retries.due - clock_steady(), 0);
+    Error *error = link_receive(pulling->link, patience, WIRE__REPLY__BODY_DELIVERY, arena, reply);
+    session->asked = !error && !*reply;
+    if (!error && *reply)
+        retry_succeeded(&session->link_retry);
+    if (!error || error->class != ERROR_RETRY || !transfer_is_open(&pulling->transfer))
+        return error;
+    *reply = NULL;
+    return stop_sleep(retry_failed(&session->link_retry, error)) ? NULL : stop_error();
 }
 
 static Error *turn(Session *session) {
     TRY(settle(session));
     TRY(retries_step(&session->retries, &session->stream));
-    if (!session->asked || session->stream.takings_changed)
-        TRY(ask(session));
+    if (must_ask(session))
+        TRY(ask(session, NULL));
     SCOPED_ARENA(arena);
     Wire__Reply *reply = NULL;
-    int64_t patience = MAX(session->retries.due - clock_steady(), 0);
-    TRY(link_receive(session->pulling->link, patience, WIRE__REPLY__BODY_DELIVERY, &arena, &reply));
-    if (!reply)
-        return NULL;
-    session->asked = false;
-    return take_delivery(session, reply->delivery);
+    TRY(receive(session, &arena, &reply));
+    return reply ? take_delivery(session, reply->delivery) : NULL;
 }
 
 static Error *run(Session *session) {
@@ -235,6 +289,7 @@ Error *session_run(Pulling *pulling) {
     Session session = {.pulling = pulling};
     Error *error = run(&session);
     retries_free(&session.retries);
+    retry_free(&session.link_retry);
     stream_close(&session.stream);
     arena_free(&session.catalog_arena);
     arena_free(&session.job_arena);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "agent-target/agent.h"
-#include "agent-target/changes.h"
+#include "agent-target/schedule.h"
+#include "agent-target/transfer.h"
 #include "common/retry.h"
 
 #include <stdatomic.h>
@@ -14,11 +15,9 @@ typedef struct {
     Link *link;
     Retry retry;
     atomic_bool dismissed;
-
-    // A cut that has arrived in part. The transfer goes on if nothing in `terms` has changed.
-    Changes *changes;
-    uint32_t next_chunk;
-    uint64_t terms;
+    const char *schedule_text;
+    Schedule schedule;
+    Transfer transfer;
 } Pulling;
 
 // Returns NULL once dismissed.

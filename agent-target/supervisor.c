@@ -83,6 +83,7 @@ static Error *supervise(Supervisor *supervisor) {
 static Error *run(Supervisor *supervisor, const Config *config) {
     TRY(agent_init(&supervisor->agent, config));
     TRY(agent_link(&supervisor->agent, &supervisor->link));
+    supervisor->agent.throttle = link_new_throttle(config);
     log_info("target %s is starting", supervisor->agent.credentials.name);
     while (!stop_requested()) {
         Error *error = supervise(supervisor);
@@ -102,6 +103,7 @@ Error *supervisor_run(const Config *config) {
     stop_request();
     dismiss_unlisted(&supervisor, NULL);
     link_free(supervisor.link);
+    throttle_free(supervisor.agent.throttle);
     retry_free(&supervisor.retry);
     arena_free(&supervisor.arena);
     return error;

@@ -32,8 +32,14 @@ static void *serve(void *context) {
 }
 
 static Error *start(Worker *worker) {
-    TRY(agent_link(worker->pulling.agent, &worker->pulling.link));
-    worker->started = pthread_create(&worker->thread, NULL, serve, &worker->pulling) == 0;
+    Pulling *pulling = &worker->pulling;
+    const Agent *agent = pulling->agent;
+    const char *group = pulling->name->group;
+    pulling->schedule_text = config_for_group(agent->config, group, "schedule")->text;
+    TRY(schedule_parse(pulling->schedule_text, &pulling->schedule));
+    TRY(agent_link(agent, &pulling->link));
+    link_throttle(pulling->link, agent->throttle, agent->config, group);
+    worker->started = pthread_create(&worker->thread, NULL, serve, pulling) == 0;
     return worker->started ? NULL : error_new(ERROR_RETRY, "cannot start a thread for a stream");
 }
 
@@ -42,7 +48,7 @@ Error *worker_start(const Agent *agent, const Wire__StreamName *name, Worker **w
     Pulling *pulling = &(*worker)->pulling;
     pulling->agent = agent;
     pulling->name = wire_copy(&(*worker)->arena, &name->base);
-    pulling->changes = changes_new(config_text(agent->config, "spool"));
+    pulling->transfer.changes = changes_new(config_text(agent->config, "spool"));
     Error *error = start(*worker);
     if (error) {
         worker_free(*worker);
@@ -61,7 +67,7 @@ void worker_free(Worker *worker) {
     if (worker->started)
         pthread_join(worker->thread, NULL);
     link_free(worker->pulling.link);
-    changes_free(worker->pulling.changes);
+    changes_free(worker->pulling.transfer.changes);
     retry_free(&worker->pulling.retry);
     arena_free(&worker->arena);
     free(worker);

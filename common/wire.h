@@ -11,6 +11,7 @@
 #define WIRE_MAX_ROW (256 * MIB) // of row text; a longer row travels as UNREADABLE
 #define WIRE_MAX_MESSAGE (288 * MIB)
 #define WIRE_MAX_COLUMNS 1600
+#define WIRE_MAX_SCHEDULE_DAYS 366 // between two rounds
 
 void wire_pack(Buffer *out, const ProtobufCMessage *message);
 // Returns NULL if the bytes are not such a message. Absent sub-messages are NULL in the result.

@@ -29,6 +29,7 @@ static const Service COMMANDS[] = {
     [WIRE__ADMIN_REQUEST__COMMAND_WATCH_JOB] = {.answer = answer_watch_job},
     [WIRE__ADMIN_REQUEST__COMMAND_PARKED] = {.answer = answer_parked},
     [WIRE__ADMIN_REQUEST__COMMAND_AUDIT] = {.take = take_audit, .answer = answer_audit},
+    [WIRE__ADMIN_REQUEST__COMMAND_PLANS] = {.take = take_plans, .answer = answer_plans},
 };
 
 static Error *take(Hub *hub, Call *call) {

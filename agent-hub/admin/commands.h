@@ -11,4 +11,5 @@ MUST_CHECK CallStep take_enroll, take_grant, take_revoke, take_remove, take_acce
 MUST_CHECK CallStep take_wait, answer_wait;
 MUST_CHECK CallStep take_start_job, answer_watch_job;
 MUST_CHECK CallStep answer_parked;
+MUST_CHECK CallStep take_plans, answer_plans;
 MUST_CHECK CallStep take_audit, answer_audit;

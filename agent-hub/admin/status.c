@@ -1,6 +1,7 @@
 #include "agent-hub/admin/status.h"
 
 #include "agent-hub/admin/selection.h"
+#include "agent-hub/model/rounds.h"
 #include "common/clock.h"
 
 #define FORMAT_VERSION 1
@@ -111,7 +112,7 @@ static bool is_stalled(const Follower *follower) {
     return follower->stalled;
 }
 
-static const char *follower_state(const Follower *follower) {
+static const char *follower_state(const Model *model, const Follower *follower) {
     if (follower_is_lost(follower))
         return "needs shake";
     if (!agent_is_live(follower->target))
@@ -120,6 +121,8 @@ static const char *follower_state(const Follower *follower) {
         return "stalled";
     if (follower->pending > 0)
         return "loading";
+    if (rounds_withhold(model, follower, follower->position.number))
+        return "scheduled";
     return follower_is_settled(follower) ? "following" : "starting";
 }
 
@@ -161,15 +164,23 @@ static Error *add_backlog(Hub *hub, const Follower *follower, json_t *status) {
     return NULL;
 }
 
+static json_t *status_of_rounds(const Rounds *rounds) {
+    if (!rounds->began_at)
+        return json_null();
+    return json_pack("{so so}", "text", json_of_text(rounds->schedule), "next_at",
+                     json_of_time(rounds->next_at));
+}
+
 static json_t *status_of_follower(Hub *hub, const Follower *follower) {
     const Stream *stream = follower->stream;
     json_t *problems = list_problems(&follower->problems);
-    json_t *status =
-        json_pack("{ss so ss so sn sn sI so so}", "source", stream->source->name, "group",
-                  json_of_text(stream->group), "state", follower_state(follower), "position",
-                  follower->placed ? json_integer(NUMBER(follower->position.number)) : json_null(),
-                  "lag_seconds", "backlog", "parked", NUMBER(follower->parked), "loading",
-                  list_loading(follower, NULL), "problems", problems);
+    json_t *status = json_pack(
+        "{ss so ss so sn sn sI so so so}", "source", stream->source->name, "group",
+        json_of_text(stream->group), "state", follower_state(&hub->model, follower), "position",
+        follower->placed ? json_integer(NUMBER(follower->position.number)) : json_null(),
+        "lag_seconds", "backlog", "parked", NUMBER(follower->parked), "loading",
+        list_loading(follower, NULL), "schedule", status_of_rounds(&follower->rounds), "problems",
+        problems);
     Error *error = follower_is_owed(follower) ? add_backlog(hub, follower, status) : NULL;
     if (error)
         json_add_error(problems, error);

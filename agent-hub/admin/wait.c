@@ -2,6 +2,7 @@
 // had committed, and each target must then pass the cut that was the head at that answer.
 #include "agent-hub/admin/commands.h"
 #include "agent-hub/admin/selection.h"
+#include "agent-hub/model/rounds.h"
 
 typedef struct {
     const Model *model;
@@ -36,14 +37,6 @@ static bool matters(const Waiting *waiting, const Agent *source) {
     return !waiting->only || grant_has_source(waiting->only->grant, source->name);
 }
 
-// The cut that the targets must reach. Returns false while the source has not answered.
-static bool find_goal(const Stream *stream, uint64_t barrier, uint64_t *goal) {
-    *goal = stream->head.number;
-    for (size_t i = 0; i < ANSWERS_KEPT && stream->answers[i].barrier >= barrier; i++)
-        *goal = stream->answers[i].head;
-    return !stream_is_active(stream) || stream->answers[0].barrier >= barrier;
-}
-
 // Why the follower is not done, or NULL.
 static const char *hindrance(const Waiting *waiting, const Follower *follower, uint64_t goal) {
     if (!agent_is_live(follower->target))
@@ -64,7 +57,7 @@ static const char *hindrance(const Waiting *waiting, const Follower *follower, u
 static void review_stream(Waiting *waiting, const Stream *stream) {
     const Agent *source = stream->source;
     uint64_t goal = 0;
-    if (!find_goal(stream, waiting->barrier, &goal)) {
+    if (!stream_find_goal(stream, waiting->barrier, &goal)) {
         const char *state = stream->stalled ? "is stalled" : "has not sent all its changes yet";
         wait_for(waiting, stream->problems.count ? &stream->problems : &source->problems,
                  "the source %s/%s %s", source->name, stream->group,
@@ -124,6 +117,12 @@ Error *take_wait(Hub *hub, Call *call) {
     const Wire__Cursor *cursor = call->request->admin->cursor;
     call->ticket =
         cursor && hub_owns_barrier(hub, cursor->barrier) ? cursor->barrier : hub_raise_barrier(hub);
+    FOR_EACH (stream, hub->model.streams) {
+        FOR_EACH (follower, stream->followers) {
+            if (!target || follower->target == target)
+                rounds_summon(follower, call->ticket);
+        }
+    }
     return NULL;
 }
 

@@ -55,3 +55,4 @@ char *flag_text(const Invocation *invocation, Flag flag);
 
 MUST_CHECK CommandAction run_enroll, run_grant, run_revoke, run_remove, run_resume;
 MUST_CHECK CommandAction run_status, run_wait, run_shake, run_retry, run_parked, run_audit;
+MUST_CHECK CommandAction run_plans;

@@ -1,7 +1,8 @@
-// parked and audit, which print their answers page by page.
+// parked, audit and plans, which print their answers page by page.
 #include "agent-hub/cli/channel.h"
 #include "agent-hub/cli/command.h"
 #include "agent-hub/cli/output.h"
+#include "common/log.h"
 
 typedef struct {
     const char *const *headings;
@@ -12,15 +13,21 @@ typedef struct {
 
 static void print_page(const Invocation *invocation, const Listing *listing, const json_t *page,
                        Grid *grid, size_t *printed) {
-    for (size_t i = 0; i < json_array_size(page); i++, (*printed)++) {
-        if (has_flag(invocation, FLAG_JSON)) {
-            printf("%s\n  ", *printed ? "," : "[");
-            json_dumpf(json_array_get(page, i), stdout, 0);
+    for (size_t i = 0; i < json_array_size(page); i++) {
+        const json_t *item = json_array_get(page, i);
+        if (json_object_get(item, "warning")) {
+            log_warning("%s", text_at(item, "warning"));
             continue;
         }
-        if (*printed == 0)
+        bool first = (*printed)++ == 0;
+        if (has_flag(invocation, FLAG_JSON)) {
+            printf("%s\n  ", first ? "[" : ",");
+            json_dumpf(item, stdout, JSON_REAL_PRECISION(6));
+            continue;
+        }
+        if (first)
             grid_add(grid, listing->headings, listing->columns);
-        listing->add_row(grid, json_array_get(page, i));
+        listing->add_row(grid, item);
     }
     grid_flush(grid);
 }
@@ -89,5 +96,52 @@ Error *run_audit(Invocation *invocation) {
     request.audit = &audit;
     Listing listing = {headings, COUNT_OF(headings), add_change,
                        "the hub's history has no change of this key for any target"};
+    return list(invocation, &listing, &request);
+}
+
+static const char *cost_text(Arena *arena, const json_t *plan) {
+    const json_t *fit = json_object_get(plan, "fit");
+    if (!json_is_object(fit))
+        return "";
+    return arena_format(arena, "%.2f ms + %.1f us/row",
+                        json_number_value(json_object_get(fit, "fixed_us")) / 1000,
+                        json_number_value(json_object_get(fit, "per_row_us")));
+}
+
+static void add_plans(Grid *grid, const json_t *plans) {
+    SCOPED_ARENA(arena);
+    const json_t *small = json_object_get(plans, "small");
+    const json_t *large = json_object_get(plans, "large");
+    const json_t *zone = json_object_get(plans, "zone");
+    SCOPED_BUFFER(flags);
+    if (json_is_false(json_object_get(plans, "key_indexed")))
+        buffer_add_text(&flags, "the key has no index");
+    if (json_is_true(json_object_get(plans, "cost_jumped"))) {
+        buffer_separate(&flags, "; ");
+        buffer_add_text(&flags, "the cost per row jumped");
+    }
+    GRID_ADD(grid, text_at(plans, "target"),
+             arena_format(&arena, "%s:%s", text_at(plans, "source"), text_at(plans, "table")),
+             arena_format(&arena, "%lld", number_at(plans, "limit")),
+             json_is_array(zone)
+                 ? arena_format(&arena, "%lld-%lld", json_integer_value(json_array_get(zone, 0)),
+                                json_integer_value(json_array_get(zone, 1)))
+                 : "fixed",
+             cost_text(&arena, small), cost_text(&arena, large),
+             arena_format(&arena, "%zu/%zu", json_array_size(json_object_get(small, "samples")),
+                          json_array_size(json_object_get(large, "samples"))),
+             buffer_text(&flags));
+}
+
+Error *run_plans(Invocation *invocation) {
+    static const char *const headings[] = {"TARGET", "TABLE", "LIMIT",   "ZONE",
+                                           "SMALL",  "LARGE", "SAMPLES", "FLAGS"};
+    Wire__AgentName target = WIRE__AGENT_NAME__INIT;
+    target.name = flag_text(invocation, FLAG_TARGET);
+    Wire__AdminRequest request = WIRE__ADMIN_REQUEST__INIT;
+    request.command_case = WIRE__ADMIN_REQUEST__COMMAND_PLANS;
+    request.plans = &target;
+    request.hold_ms = WIRE_HOLD_MS;
+    Listing listing = {headings, COUNT_OF(headings), add_plans, "no target reports a table"};
     return list(invocation, &listing, &request);
 }

@@ -19,6 +19,8 @@ static const Command COMMANDS[] = {
     {"retry", "", 0, 0, JOB_FLAGS, run_retry, "try the parked rows now"},
     {"audit", "TABLE KEY...", 2, SIZE_MAX, TAKES(FLAG_TARGET), run_audit,
      "show one row's changes, and their flags at each target"},
+    {"plans", "", 0, 0, TAKES(FLAG_TARGET), run_plans,
+     "show each table's limit between the SMALL and LARGE plans"},
     {"enroll", "source|target NAME", 2, 2, TAKES(FLAG_OUT) | GRANT_FLAGS, run_enroll,
      "admit an agent, and write its credentials"},
     {"grant", "TARGET", 1, 1, GRANT_FLAGS | TAKES(FLAG_NO_ROUTES), run_grant,

@@ -52,17 +52,18 @@ static void add_follower(Grid *grid, const char *target, const json_t *stream) {
              number_text(&arena, stream, "position"),
              json_is_number(lag) ? arena_format(&arena, "%.3f s", json_number_value(lag)) : "",
              number_text(&arena, json_object_get(stream, "backlog"), "rows"),
-             number_text(&arena, stream, "parked"), loading_text(&arena, stream));
+             number_text(&arena, stream, "parked"), loading_text(&arena, stream),
+             text_at(json_object_get(stream, "schedule"), "next_at"));
 }
 
 static void print_targets(const json_t *status) {
     Grid grid = {0};
     GRID_ADD(&grid, "TARGET", "STREAM", "STATE", "POSITION", "LAG", "BACKLOG ROWS", "PARKED",
-             "LOADING");
+             "LOADING", "NEXT ROUND");
     FOR_EACH_AT (target, status, "targets") {
         const char *name = text_at(target, "name");
         if (!has_streams(target))
-            GRID_ADD(&grid, name, "", text_at(target, "state"), "", "", "", "", "");
+            GRID_ADD(&grid, name, "", text_at(target, "state"), "", "", "", "", "", "");
         FOR_EACH_AT (stream, target, "streams")
             add_follower(&grid, name, stream);
     }

@@ -16,7 +16,8 @@ typedef VECTOR(Wire__Event *) Events;
 typedef struct {
     Saved__Cut *cut;
     Labels labels;
-    size_t size;
+    size_t size;         // of the row text
+    size_t bytes;        // of the payloads
     uint32_t next_chunk; // the first that was not looked at
     Events events;
     bool has_marker; // an event other than moved sequences
@@ -25,13 +26,16 @@ typedef struct {
 typedef struct {
     Store *store;
     const Follower *follower;
+    const Wire__Pull *pull;
     Arena *arena; // of the delivery
-    size_t room;
+    size_t room;  // for row text
+    size_t bytes; // that may yet be added
     size_t effort;
     uint64_t through;
     VECTOR(Wire__Chunk *) chunks;
     Events events;
     uint32_t next_chunk;
+    bool filled; // its bytes are used up before its room
     bool lost;
 } Run;
 
@@ -71,7 +75,7 @@ static void pick_events(const Follower *follower, Share *share, Arena *arena) {
 }
 
 static bool is_empty(const Run *run) {
-    return run->chunks.count == 0 && run->events.count == 0;
+    return !run->pull->joins && run->chunks.count == 0 && run->events.count == 0;
 }
 
 static Error *pick_chunks(Run *run, Share *share, Arena *arena) {
@@ -88,9 +92,14 @@ static Error *pick_chunks(Run *run, Share *share, Arena *arena) {
             if (!is_addressed(run->follower, page.items[i]))
                 continue;
             size_t size = share->size + page.items[i].chunk->size + CHUNK_OVERHEAD;
-            if (size > run->room && (share->labels.count > 0 || !is_empty(run)))
+            size_t bytes = share->bytes + page.items[i].bytes + CHUNK_OVERHEAD;
+            if ((size > run->room || bytes > run->bytes) &&
+                (share->labels.count > 0 || !is_empty(run))) {
+                run->filled = size <= run->room;
                 return NULL;
+            }
             share->size = size;
+            share->bytes = bytes;
             VECTOR_ADD(arena, share->labels, page.items[i]);
         }
     }
@@ -101,10 +110,11 @@ static Error *add_chunks(Run *run, const Share *share) {
     for (size_t i = 0; i < share->labels.count; i++) {
         Label label = share->labels.items[i];
         Wire__Chunk *chunk = wire_copy(run->arena, &label.chunk->base);
-        TRY(store_read_payload(run->store, (Label){label.key, chunk}, run->arena));
+        TRY(store_read_payload(run->store, (Label){label.key, chunk, label.bytes}, run->arena));
         VECTOR_ADD(run->arena, run->chunks, chunk);
     }
     run->room -= MIN(run->room, share->size);
+    run->bytes -= MIN(run->bytes, share->bytes);
     return NULL;
 }
 
@@ -127,7 +137,8 @@ static void add_events(Run *run, const Share *share) {
 static Error *add_cut(Run *run, uint32_t first_chunk, bool *goes_on) {
     SCOPED_ARENA(scratch);
     const Follower *follower = run->follower;
-    bool first = run->through == follower->position.number;
+    const Wire__Position *start = run->pull->after ? run->pull->after : &follower->position;
+    bool first = run->through == start->number && !run->pull->joins;
     Share share = {.next_chunk = first_chunk};
     *goes_on = false;
     run->effort++;
@@ -154,11 +165,11 @@ static Error *add_cut(Run *run, uint32_t first_chunk, bool *goes_on) {
     return NULL;
 }
 
-static Error *gather(Run *run, const Wire__Pull *pull, Wire__Delivery *delivery, bool *due) {
+static Error *gather(Run *run, Wire__Delivery *delivery, bool *due) {
     const Stream *stream = run->follower->stream;
     bool goes_on = true;
     while (goes_on && run->through < stream->head.number)
-        TRY(add_cut(run, pull->next_chunk, &goes_on));
+        TRY(add_cut(run, run->pull->next_chunk, &goes_on));
     *due = *due || !goes_on || !is_empty(run);
     if (!*due)
         return NULL;
@@ -168,12 +179,21 @@ static Error *gather(Run *run, const Wire__Pull *pull, Wire__Delivery *delivery,
     return NULL;
 }
 
+static size_t bounded(uint32_t asked) {
+    return asked ? MIN(asked, LARGEST_DELIVERY) : LARGEST_DELIVERY;
+}
+
 Error *delivery_fill(Store *store, Follower *follower, const Wire__Pull *pull, Arena *arena,
                      Wire__Delivery *delivery, bool *due) {
-    size_t room = pull->max_size ? MIN(pull->max_size, LARGEST_DELIVERY) : LARGEST_DELIVERY;
     const Stream *stream = follower->stream;
-    Run run = {store, follower, arena, room, .through = follower->clear_through};
-    Error *error = gather(&run, pull, delivery, due);
+    Run run = {store,
+               follower,
+               pull,
+               arena,
+               bounded(pull->max_size),
+               bounded(pull->max_bytes),
+               .through = pull->after ? pull->after->number : follower->clear_through};
+    Error *error = gather(&run, delivery, due);
     if (error && error->class != ERROR_ROW)
         return error;
     if (error) {
@@ -194,5 +214,8 @@ Error *delivery_fill(Store *store, Follower *follower, const Wire__Pull *pull, A
     delivery->events = run.events.items;
     delivery->n_events = run.events.count;
     delivery->next_chunk = run.next_chunk;
+    delivery->behind = run.through < stream->head.number;
+    delivery->joinable =
+        run.filled && run.chunks.count > 0 && !run.next_chunk && run.events.count == 0;
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "agent-hub/exchange/delivery.h"
 #include "agent-hub/exchange/scans.h"
 #include "agent-hub/exchange/targets.h"
+#include "agent-hub/model/rounds.h"
 #include "common/clock.h"
 #include "common/fault.h"
 #include "common/log.h"
@@ -41,11 +42,19 @@ static Error *take_report(Hub *hub, Follower *follower, const Wire__Pull *pull) 
         return error_new(ERROR_BUG, "a pull needs a position and an id for its takings");
     bool on_chain = false;
     TRY(check_position(hub, follower, pull->position, &on_chain));
+    if (on_chain && pull->after)
+        TRY(check_position(hub, follower, pull->after, &on_chain));
     follower->pulls++;
     follower->barrier = hub->barrier;
     follower->catalog = pull->catalog;
     follower->unsaved |= follower->parked != pull->parked;
     follower->parked = pull->parked;
+    rounds_follow(follower, pull->schedule);
+    if (pull->plans) {
+        buffer_free(&follower->plans);
+        wire_pack(&follower->plans, &pull->plans->base);
+        follower->plans_wanted = false;
+    }
     if (pull->takings)
         follower_set_takings(follower, pull->takings, pull->takings_id);
     else if (follower->takings_id != pull->takings_id)
@@ -96,11 +105,10 @@ static void add_jobs(const Hub *hub, Call *call, Wire__Delivery *delivery) {
 }
 
 // Whether a `wait`, or the target's own catalog, needs it to move on although nothing is for it.
-static bool is_awaited(const Hub *hub, const Follower *follower) {
+static bool is_awaited(const Follower *follower) {
     const Stream *stream = follower->stream;
     uint64_t needed = stream_is_active(stream) ? stream->answers[0].head : stream->head.number;
-    return follower->barrier != hub->barrier ||
-           follower->position.number < MAX(needed, follower->changed_in);
+    return follower->position.number < MAX(needed, follower->changed_in);
 }
 
 static Wire__Delivery__Status status_of(const Follower *follower, const Wire__Pull *pull) {
@@ -114,6 +122,18 @@ static Wire__Delivery__Status status_of(const Follower *follower, const Wire__Pu
                                 : WIRE__DELIVERY__STATUS__TAKINGS_UNKNOWN;
 }
 
+static Error *add_cuts(Hub *hub, Call *call, Wire__Delivery *delivery, bool *due) {
+    const Wire__Pull *pull = call->request->pull;
+    Follower *follower = call->follower;
+    delivery->wants_plans = follower->plans_wanted;
+    *due = *due || pull->after || follower->plans_wanted || follower->barrier != hub->barrier;
+    rounds_review(follower);
+    if (!pull->next_chunk && rounds_withhold(&hub->model, follower, delivery->through->number))
+        return NULL;
+    *due = *due || is_awaited(follower);
+    return delivery_fill(hub->store, follower, pull, &call->arena, delivery, due);
+}
+
 static Error *answer_pull(Hub *hub, Call *call) {
     const Wire__Pull *pull = call->request->pull;
     Follower *follower = call->follower;
@@ -124,13 +144,13 @@ static Error *answer_pull(Hub *hub, Call *call) {
             "enroll each target under a name of its own");
     Wire__Delivery delivery = WIRE__DELIVERY__INIT;
     delivery.status = status_of(follower, pull);
-    delivery.through = pull->position;
+    delivery.through = pull->after ? pull->after : pull->position;
     bool due = call->overdue || delivery.status != WIRE__DELIVERY__STATUS__OK;
     if (delivery.status == WIRE__DELIVERY__STATUS__OK) {
         add_jobs(hub, call, &delivery);
-        due = due || delivery.n_jobs > 0 || (!pull->stalled && is_awaited(hub, follower));
+        due = due || delivery.n_jobs > 0;
         if (!pull->stalled)
-            TRY(delivery_fill(hub->store, follower, pull, &call->arena, &delivery, &due));
+            TRY(add_cuts(hub, call, &delivery, &due));
     }
     if (!due)
         return NULL;

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -19,6 +20,7 @@ Follower *follower_new(Stream *stream, Agent *target) {
 
 void follower_free(Follower *follower) {
     problems_free(&follower->problems);
+    buffer_free(&follower->plans);
     arena_free(&follower->log_arena);
     free(follower->claims);
     free(follower);
@@ -35,6 +37,11 @@ void follower_load(Follower *follower, const Saved__Follower *saved) {
         set_position(follower, saved->position);
     follower->joined_at = saved->joined_at;
     follower->parked = saved->parked;
+    Rounds *rounds = &follower->rounds;
+    rounds->began_at = saved->round_began_at;
+    rounds->next_at = saved->next_round_at;
+    rounds->goal = saved->round_goal;
+    (void)snprintf(rounds->schedule, sizeof rounds->schedule, "%s", saved->schedule);
     for (size_t i = 0; i < saved->n_bindings; i++) {
         const Saved__Binding *binding = saved->bindings[i];
         const Table *table = catalog_find(&follower->stream->catalog, binding->table);
@@ -72,6 +79,10 @@ void follower_save(Follower *follower, Store *store) {
     saved.position = follower->placed ? &follower->position : NULL;
     saved.joined_at = follower->joined_at;
     saved.parked = follower->parked;
+    saved.round_began_at = follower->rounds.began_at;
+    saved.next_round_at = follower->rounds.next_at;
+    saved.round_goal = follower->rounds.goal;
+    saved.schedule = follower->rounds.schedule;
     list_bindings(follower, &arena, &saved);
     store_put_record(store, (RecordKey){RECORD_FOLLOWER, key.stream, key.target}, &saved.base);
     for (size_t i = 0; i < follower->log.count; i++)

@@ -29,6 +29,15 @@ typedef struct {
     int64_t time;
 } Progress;
 
+// See rounds.h. The times are by the target's clock.
+typedef struct {
+    int64_t began_at; // 0 for real time
+    int64_t next_at;
+    uint64_t goal; // the cut with which the last round ends
+    char schedule[64];
+    uint64_t summons; // the barrier of a `wait` whose goal is not known yet; not stored
+} Rounds;
+
 struct Follower {
     Agent *target;
     Stream *stream;
@@ -42,6 +51,7 @@ struct Follower {
     Wire__Position position;
     uint64_t joined_at; // it gets the changes up to this cut by loading
     uint64_t parked;
+    Rounds rounds;
     bool unsaved; // it may wait for a later commit
     bool urgent;  // it goes into the next one
 
@@ -60,6 +70,10 @@ struct Follower {
     uint64_t clear_through; // the cuts after the position up to this one hold nothing for it
     int64_t wanting_since;
     uint64_t slices[SLICES_AHEAD]; // the newest cuts with a slice for it, newest first
+
+    bool plans_wanted;
+    int64_t plans_due; // `rowcast plans` waits for them until then, by the steady clock
+    Buffer plans;      // the last report, packed
 
     Arena log_arena;
     VECTOR(Progress) log;

@@ -89,6 +89,7 @@ static void inherit_stream(Stream *stream, const Stream *older) {
         if (before->placed && before->position.number <= stream->head.number)
             follower_move(follower, &before->position);
         follower->parked = before->parked;
+        follower->rounds = before->rounds;
         follower->stalled = before->stalled;
         follower->lost = before->lost;
         problems_set(&follower->problems, before->problems.items, before->problems.count);

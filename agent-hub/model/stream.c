@@ -110,6 +110,13 @@ bool stream_is_active(const Stream *stream) {
     return !stream->retired && !stream->source->revoked;
 }
 
+bool stream_find_goal(const Stream *stream, uint64_t barrier, uint64_t *goal) {
+    *goal = stream->head.number;
+    for (size_t i = 0; i < ANSWERS_KEPT && stream->answers[i].barrier >= barrier; i++)
+        *goal = stream->answers[i].head;
+    return !stream_is_active(stream) || stream->answers[0].barrier >= barrier;
+}
+
 TableName stream_table_name(const Stream *stream, const Table *table) {
     return (TableName){stream->source->name, table->shape->schema, table->shape->name};
 }

@@ -59,6 +59,8 @@ void stream_save_table(const Stream *stream, const Table *table, Store *store);
 
 // Whether its source is expected to send more.
 bool stream_is_active(const Stream *stream);
+// The cut that targets must reach for a `wait`. Returns false while the source has not answered.
+bool stream_find_goal(const Stream *stream, uint64_t barrier, uint64_t *goal);
 TableName stream_table_name(const Stream *stream, const Table *table);
 Follower *stream_follower(const Stream *stream, uint64_t target);
 // The mark of a cut from the base to the head.

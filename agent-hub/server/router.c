@@ -10,7 +10,9 @@
 
 #define ZAP_ENDPOINT "inproc://zeromq.zap.01"
 #define ZAP_DOMAIN "rowcast"
-#define QUEUED_MESSAGES 8 // each way, for each connection
+// For each connection. A source may send on before it has a reply, and its requests are large.
+#define QUEUED_REQUESTS 2
+#define QUEUED_REPLIES 8
 #define BACKLOG 1024
 #define KEEPALIVE_SECONDS 60
 #define REFUSAL_LOG_INTERVAL (60 * SECOND)
@@ -49,8 +51,8 @@ static bool configure(Router *router, const Credentials *keys, bool ipv6) {
     return router->handler && socket && set_number(router->handler, ZMQ_LINGER, 0) &&
            set_number(socket, ZMQ_LINGER, 0) && zmq_bind(router->handler, ZAP_ENDPOINT) == 0 &&
            set_number(socket, ZMQ_ROUTER_MANDATORY, 1) && set_number(socket, ZMQ_IPV6, ipv6) &&
-           set_number(socket, ZMQ_SNDHWM, QUEUED_MESSAGES) &&
-           set_number(socket, ZMQ_RCVHWM, QUEUED_MESSAGES) &&
+           set_number(socket, ZMQ_SNDHWM, QUEUED_REPLIES) &&
+           set_number(socket, ZMQ_RCVHWM, QUEUED_REQUESTS) &&
            set_number(socket, ZMQ_BACKLOG, BACKLOG) && set_number(socket, ZMQ_TCP_KEEPALIVE, 1) &&
            set_number(socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_SECONDS) &&
            zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) == 0 &&

@@ -14,7 +14,7 @@ typedef enum {
     LIST_CUTS,     // stream, last cut, limit -> cut
     TRIM_CUTS,     // stream, last cut
     PUT_CHUNK,     // stream, cut, ordinal, label, payload
-    LIST_CHUNKS,   // stream, first cut, first ordinal, last cut, limit -> cut, ordinal, label
+    LIST_CHUNKS,   // stream, first cut and ordinal, last cut, limit -> cut, ordinal, label, size
     READ_PAYLOAD,  // stream, cut, ordinal -> payload
     SIZE_CHUNKS,   // stream, last cut, limit -> cut, ordinal, size of the payload
     TRIM_CHUNKS,   // stream, last cut, its last ordinal

@@ -197,7 +197,8 @@ Error *store_list_chunks(Store *store, ChunkKey first, uint64_t last_cut, size_t
     for (size_t i = 0; i < rows.count; i++) {
         const Value *row = rows.items[i];
         Label label = {{first.stream, (uint64_t)row[0].number, (uint32_t)row[1].number},
-                       unseal(arena, &wire__chunk__descriptor, row[2].bytes)};
+                       unseal(arena, &wire__chunk__descriptor, row[2].bytes),
+                       (size_t)row[3].number};
         if (!label.chunk)
             return damaged("chunk");
         VECTOR_ADD(arena, *labels, label);

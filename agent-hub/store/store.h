@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     ChunkKey key;
     Wire__Chunk *chunk; // without its payload
+    size_t bytes;       // of the payload
 } Label;
 
 typedef struct {

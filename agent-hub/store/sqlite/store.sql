@@ -104,7 +104,7 @@ DELETE FROM cuts WHERE stream = ?1 AND cut <= ?2
 INSERT INTO chunks (stream, cut, ordinal, label, payload) VALUES (?1, ?2, ?3, ?4, ?5)
 
 -- name: list_chunks
-SELECT cut, ordinal, label FROM chunks
+SELECT cut, ordinal, label, length(payload) FROM chunks
 WHERE stream = ?1 AND (cut, ordinal) >= (?2, ?3) AND cut <= ?4
 ORDER BY cut, ordinal LIMIT ?5
 
