@@ -46,6 +46,7 @@ add_executable(rowcast-hub
   exchange/delivery.c
   exchange/intake.c
   exchange/offers.c
+  exchange/pacing.c
   exchange/pull.c
   exchange/scans.c
   exchange/sources.c

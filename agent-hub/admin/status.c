@@ -95,12 +95,12 @@ static json_t *status_of_stream(const Stream *stream) {
     size_t tables = 0;
     FOR_EACH (table, stream->catalog.tables)
         tables += !table->shape->removed;
-    return json_pack("{so ss sI sI so sI sI so}", "group", json_of_text(stream->group), "state",
+    return json_pack("{so ss sI sI so sI sI sI so}", "group", json_of_text(stream->group), "state",
                      stream_state(stream), "tables", NUMBER(tables), "head",
                      NUMBER(stream->head.number), "last_cut_at", json_of_time(stream->last_cut_at),
                      "kept_cuts", NUMBER(stream->head.number - stream->base.number), "kept_bytes",
-                     NUMBER(stream->head.bytes - stream->base.bytes), "problems",
-                     list_problems(&stream->problems));
+                     NUMBER(stream->head.bytes - stream->base.bytes), "bulk_rows",
+                     NUMBER(stream->bulk_rows), "problems", list_problems(&stream->problems));
 }
 
 // A target that tries again pulls as usual, and still reports why the last try failed.

@@ -58,7 +58,9 @@ static void review_stream(Waiting *waiting, const Stream *stream) {
     const Agent *source = stream->source;
     uint64_t goal = 0;
     if (!stream_find_goal(stream, waiting->barrier, &goal)) {
-        const char *state = stream->stalled ? "is stalled" : "has not sent all its changes yet";
+        const char *work =
+            stream->bulk_rows ? "is dissolving a bulk" : "has not sent all its changes yet";
+        const char *state = stream->stalled ? "is stalled" : work;
         wait_for(waiting, stream->problems.count ? &stream->problems : &source->problems,
                  "the source %s/%s %s", source->name, stream->group,
                  agent_is_live(source) ? state : "is offline");

@@ -26,19 +26,24 @@ static bool has_streams(const json_t *agent) {
     return json_array_size(json_object_get(agent, "streams")) > 0;
 }
 
+static const char *bulk_text(Arena *arena, const json_t *stream) {
+    long long rows = number_at(stream, "bulk_rows");
+    return rows > 0 ? arena_format(arena, "dissolving, %lld rows to go", rows) : "";
+}
+
 static void print_sources(const json_t *status) {
     SCOPED_ARENA(arena);
     Grid grid = {0};
-    GRID_ADD(&grid, "SOURCE", "GROUP", "STATE", "TABLES", "HEAD", "KEPT", "LAST CUT");
+    GRID_ADD(&grid, "SOURCE", "GROUP", "STATE", "TABLES", "HEAD", "KEPT", "LAST CUT", "BULK");
     FOR_EACH_AT (source, status, "sources") {
         const char *name = text_at(source, "name");
         if (!has_streams(source))
-            GRID_ADD(&grid, name, "", text_at(source, "state"), "", "", "", "");
+            GRID_ADD(&grid, name, "", text_at(source, "state"), "", "", "", "", "");
         FOR_EACH_AT (stream, source, "streams") {
             GRID_ADD(&grid, name, text_at(stream, "group"), text_at(stream, "state"),
                      number_text(&arena, stream, "tables"), number_text(&arena, stream, "head"),
                      size_text(&arena, number_at(stream, "kept_bytes")),
-                     text_at(stream, "last_cut_at"));
+                     text_at(stream, "last_cut_at"), bulk_text(&arena, stream));
         }
     }
     putchar('\n');

@@ -14,16 +14,15 @@ static Error *find_pull(Hub *hub, Call *call) {
 }
 
 static Error *check_position(Hub *hub, const Follower *follower, const Wire__Position *position,
-                             bool *on_chain) {
+                             Saved__Mark *mark, bool *on_chain) {
     const Stream *stream = follower->stream;
     *on_chain = position->number >= stream->base.number && position->number <= stream->head.number;
     if (!*on_chain)
         return NULL;
-    Saved__Mark mark = SAVED__MARK__INIT;
-    Error *error = stream_read_mark(stream, hub->store, position->number, &mark);
+    Error *error = stream_read_mark(stream, hub->store, position->number, mark);
     if (error && error->class != ERROR_ROW)
         return error;
-    *on_chain = !error && mark.id == position->id;
+    *on_chain = !error && mark->id == position->id;
     error_free(error);
     return NULL;
 }
@@ -40,10 +39,12 @@ static void mark_lost(Hub *hub, Follower *follower, uint64_t cut) {
 static Error *take_report(Hub *hub, Follower *follower, const Wire__Pull *pull) {
     if (!pull->position || !pull->takings_id)
         return error_new(ERROR_BUG, "a pull needs a position and an id for its takings");
-    bool on_chain = false;
-    TRY(check_position(hub, follower, pull->position, &on_chain));
-    if (on_chain && pull->after)
-        TRY(check_position(hub, follower, pull->after, &on_chain));
+    bool on_chain = true;
+    Saved__Mark mark = SAVED__MARK__INIT;
+    if (pull->after)
+        TRY(check_position(hub, follower, pull->after, &mark, &on_chain));
+    if (on_chain)
+        TRY(check_position(hub, follower, pull->position, &mark, &on_chain));
     follower->pulls++;
     follower->barrier = hub->barrier;
     follower->catalog = pull->catalog;
@@ -64,6 +65,7 @@ static Error *take_report(Hub *hub, Follower *follower, const Wire__Pull *pull) 
         return NULL;
     }
     follower_move(follower, pull->position);
+    follower->position_rows = mark.rows;
     if (follower->takings_id)
         scans_release(follower);
     hub->edition += follower->stream->retired;

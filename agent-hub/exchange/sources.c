@@ -1,6 +1,7 @@
 #include "agent-hub/exchange/sources.h"
 
 #include "agent-hub/exchange/intake.h"
+#include "agent-hub/exchange/pacing.h"
 #include "agent-hub/exchange/scans.h"
 #include "common/fault.h"
 #include "common/log.h"
@@ -35,6 +36,7 @@ static void set_retired(Hub *hub, Stream *stream, bool retired) {
              retired ? "retired: its source no longer has the group" : "back in use");
     stream->retired = retired;
     stream->stalled = false;
+    stream->bulk_rows = 0;
     problems_free(&stream->problems);
     stream->unsaved = true;
     hub->edition++;
@@ -107,8 +109,9 @@ static Error *find_group(Hub *hub, Call *call, const char *group) {
     return call->stream ? NULL : error_new(ERROR_RETRY, "the group %s is not open", group);
 }
 
-static void take_problems(Stream *stream, const Wire__SourceState *state) {
+static void take_state(Stream *stream, const Wire__SourceState *state) {
     stream->stalled = state && state->stalled;
+    stream->bulk_rows = state ? state->bulk_rows : 0;
     problems_set(&stream->problems, state ? state->problems : NULL, state ? state->n_problems : 0);
 }
 
@@ -120,10 +123,16 @@ static void take_barrier(const Hub *hub, Stream *stream, const Wire__SourceState
     answers[0] = (Answer){state->barrier, stream->head.number};
 }
 
+static bool holds_bulk(const Hub *hub, Call *call) {
+    return call->stream->bulk_rows > 0 &&
+           pacing_holds_bulk(&hub->model, call->stream, &call->wake_at);
+}
+
 static void reply_orders(const Hub *hub, Call *call, ScanOrder scans) {
     Wire__Orders *orders = wire_new(&call->arena, &wire__orders__descriptor);
     orders->head = mark_position(&call->arena, &call->stream->head);
     orders->barrier = hub->barrier;
+    orders->hold_bulk = holds_bulk(hub, call);
     orders->scans = scans.items;
     orders->n_scans = scans.count;
     call->reply.body_case = WIRE__REPLY__BODY_ORDERS;
@@ -141,7 +150,7 @@ static bool is_complete(const Call *call) {
 static Error *take_push(Hub *hub, Call *call) {
     const Wire__Push *push = call->request->push;
     TRY(intake_push(hub, call->stream, push));
-    take_problems(call->stream, push->state);
+    take_state(call->stream, push->state);
     if (is_complete(call))
         take_barrier(hub, call->stream, push->state);
     return NULL;
@@ -162,7 +171,7 @@ static Error *find_poll(Hub *hub, Call *call) {
 
 static Error *take_poll(Hub *hub, Call *call) {
     Stream *stream = call->stream;
-    take_problems(stream, call->request->poll->state);
+    take_state(stream, call->request->poll->state);
     take_barrier(hub, stream, call->request->poll->state);
     // A leave that was not needed must not wait for some later restore.
     if (stream->rewind_accepted && !stream->stalled) {
@@ -177,7 +186,9 @@ static Error *answer_poll(Hub *hub, Call *call) {
     if (state && state->stalled && !call->overdue)
         return NULL;
     ScanOrder scans = scans_order(&hub->model, call->stream, &call->arena, &call->wake_at);
-    if (call->overdue || scans.count > 0 || hub->barrier != (state ? state->barrier : 0))
+    bool bulk_is_due = call->stream->bulk_rows > 0 && !holds_bulk(hub, call);
+    if (call->overdue || scans.count > 0 || bulk_is_due ||
+        hub->barrier != (state ? state->barrier : 0))
         reply_orders(hub, call, scans);
     return NULL;
 }

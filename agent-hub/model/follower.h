@@ -68,6 +68,8 @@ struct Follower {
     Problems problems;
     uint64_t barrier;       // the hub's, when that pull came
     uint64_t clear_through; // the cuts after the position up to this one hold nothing for it
+    uint64_t position_rows; // Mark.rows
+    int64_t behind_since;   // a bulk, by the steady clock; or 0
     int64_t wanting_since;
     uint64_t slices[SLICES_AHEAD]; // the newest cuts with a slice for it, newest first
 

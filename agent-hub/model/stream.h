@@ -43,6 +43,7 @@ typedef struct {
     bool unsaved; // it goes into the next commit, with those followers that are urgent
     bool trimmed; // the store has nothing left of the cuts up to the base
     bool stalled;
+    uint64_t bulk_rows; // SourceState.bulk_rows
     Problems problems;
     Answer answers[ANSWERS_KEPT]; // newest first
     size_t turn;                  // the follower that is served first by the next order
