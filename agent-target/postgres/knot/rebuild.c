@@ -20,17 +20,17 @@ static Error *save_children(Knot *knot, const Member *member, const Reference *r
     bool follows = !reference->protected && reference->acts_on_update;
     SCOPED_RESULT(result);
     for (int saving = !follows; saving <= 1; saving++) {
-        TRY(pg_run(knot->destination->pg,
-                   sql_fill(arena, saving ? SQL_SAVE_CHILDREN : SQL_WOULD_FOLLOW, "knot",
-                            member->knot, "parent", member->layout->relation.rows, "child_knot",
-                            child->knot, "child", reference->child.relation.rows, "values",
-                            columns_list(arena, child->layout->columns, "c"), "k_at_p",
-                            knot_stored_at(knot, "k", "p"), "m_at_c",
-                            knot_stored_at(knot, "m", "c"), "p_for_c",
-                            reference_holds(arena, reference, "p", "c"), "which",
-                            cascades ? "not k.rowcast_gone" : "true", "k_differs",
-                            columns_differ(arena, reference->parent.columns, "k", "p"), NULL),
-                   &result));
+        TRY(pg_run(
+            knot->destination->pg,
+            sql_fill(arena, saving ? SQL_SAVE_CHILDREN : SQL_WOULD_FOLLOW, "knot", member->knot,
+                     "parent", member->layout->relation.rows, "child_knot", child->knot, "child",
+                     reference->child.relation.rows, "values",
+                     columns_list(arena, child->layout->columns, "c"), "k_at_p",
+                     knot_stored_at(knot, "k", "p"), "m_at_c", knot_stored_at(knot, "m", "c"),
+                     "p_for_c", reference_holds(arena, reference, "p", "c"), "which",
+                     cascades ? "not k.rowcast_gone" : "true", "recurses", TRUTH(child == member),
+                     "k_differs", columns_differ(arena, reference->parent.columns, "k", "p"), NULL),
+            &result));
         if (!saving && pg_boolean(result, 0, 0))
             return unsafe(reference->child.relation.name);
     }

@@ -2,12 +2,20 @@
 -- name: lock_rows
 select count(*) from (select from {{rows}} t join {{knot}} k on {{k_at_t}} for update of t) locked
 
+-- Where a table refers to itself, one statement goes down all generations.
 -- name: save_children
+with recursive found (rowcast_holder, rowcast_place) as (
+    select c.tableoid, c.ctid
+    from {{knot}} k join {{parent}} p on {{k_at_p}} join {{child}} c on {{p_for_c}}
+    where {{which}}
+    union
+    select c.tableoid, c.ctid
+    from found k join {{parent}} p on {{k_at_p}} join {{child}} c on {{p_for_c}}
+    where {{recurses}})
 insert into {{child_knot}}
 select {{values}}, null, false, c.tableoid, c.ctid
-from {{child}} c
-where exists (select from {{knot}} k join {{parent}} p on {{k_at_p}} where {{p_for_c}} and {{which}})
-  and not exists (select from {{child_knot}} m where {{m_at_c}})
+from (select * from found except select rowcast_holder, rowcast_place from {{child_knot}}) m
+join {{child}} c on {{m_at_c}}
 
 -- name: would_follow
 select exists (select from {{knot}} k
