@@ -9,12 +9,18 @@
 #define BATCH_SIZE (2 * MIB)
 #define KEY_OVERHEAD 80
 
-// The keys of one table. A mention is a key, followed in a routed table by a route that it had.
+typedef struct {
+    const char *route; // where its row is now; NULL until one is found
+    bool held;         // in a table without routes: a target may hold the row
+} KeyState;
+
 typedef struct {
     const Published *table;
     KeySet keys;
-    VECTOR(Span) routes; // by key: where its row is now; without data until one is found
-    KeySet mentions;     // only those of rows that a target may hold
+    Buffer states; // a KeyState for each key
+    size_t next;   // the key after the one last found; rows often come in the keys' order
+    // In a routed table: a key and then a route, for each route at which a target may hold the row.
+    KeySet mentions;
 } TableKeys;
 
 struct Batch {
@@ -37,6 +43,7 @@ static void empty(Batch *batch) {
     for (size_t i = 0; i < batch->tables.count; i++) {
         keyset_free(&batch->tables.items[i]->keys);
         keyset_free(&batch->tables.items[i]->mentions);
+        buffer_free(&batch->tables.items[i]->states);
     }
     keyset_free(&batch->ids);
     arena_free(&batch->arena);
@@ -62,21 +69,22 @@ static Span keep(Batch *batch, Span span) {
     return (Span){arena_copy(&batch->arena, span.data, span.size), span.size};
 }
 
-static Span add_key(Batch *batch, TableKeys *table, Span key) {
+static KeyState *state_of(const TableKeys *table, size_t number) {
+    return (KeyState *)(void *)table->states.data + number;
+}
+
+static KeyState *add_key(Batch *batch, TableKeys *table, Span key) {
+    size_t count = table->keys.count;
     size_t number = keyset_add(&table->keys, key);
-    if (number == table->routes.count) {
+    if (number == count) {
         table->keys.keys[number] = keep(batch, key);
-        VECTOR_ADD(&batch->arena, table->routes, (Span){0});
+        buffer_add(&table->states, &(KeyState){0}, sizeof(KeyState));
         batch->size += KEY_OVERHEAD;
     }
-    return table->keys.keys[number];
+    return state_of(table, number);
 }
 
 static void add_mention(Batch *batch, TableKeys *table, Span key, Span route) {
-    if (!route.data) {
-        keyset_add(&table->mentions, key);
-        return;
-    }
     SCOPED_BUFFER(mention);
     buffer_add_span(&mention, key);
     buffer_add_char(&mention, '\t');
@@ -97,13 +105,16 @@ static void add_line(Batch *batch, const Published *table, bool truncated, Span 
     if (action == AUDIT_TRUNCATE)
         return;
     TableKeys *keys = keys_of(batch, table);
-    key = add_key(batch, keys, key);
+    KeyState *state = add_key(batch, keys, key);
     if (action == AUDIT_INSERT || (action == AUDIT_UPDATE && truncated))
         return;
     Span route = {0};
     for (Span field; table->shape->route_column[0] && row_next_field(&rest, &field);)
         route = field;
-    add_mention(batch, keys, key, route);
+    if (route.data)
+        add_mention(batch, keys, key, route);
+    else
+        state->held = true;
 }
 
 Error *batch_add(Batch *batch, const Published *table, bool truncated, Span lines) {
@@ -134,23 +145,30 @@ Error *batch_pack_row(Packer *packer, const Row *row, uint64_t scan) {
 static Error *take_row(void *context, const Row *row) {
     Batch *batch = context;
     TableKeys *table = keys_of(batch, row->table);
-    size_t number =
-        keyset_find(&table->keys, row_prefix(row->text, row->table->shape->key_columns));
-    if (number == KEYSET_ABSENT || table->routes.items[number].data)
+    Span key = row_prefix(row->text, row->table->shape->key_columns);
+    size_t number = table->next;
+    if (number == table->keys.count || !span_equal(table->keys.keys[number], key))
+        number = keyset_find(&table->keys, key);
+    if (number == KEYSET_ABSENT || state_of(table, number)->route)
         return NULL;
-    table->routes.items[number] = row->route.size ? keep(batch, row->route) : span_of("");
+    table->next = number + 1;
+    state_of(table, number)->route = row->route.size ? keep(batch, row->route).data : "";
     return batch_pack_row(batch->packer, row, 0);
 }
 
 static Error *add_deletes(Batch *batch, const TableKeys *table) {
+    Label label = {.table = table->table->id, .kind = WIRE__CHUNK__KIND__DELETES};
+    for (size_t i = 0; i < table->keys.count; i++) {
+        if (state_of(table, i)->held && !state_of(table, i)->route)
+            TRY(packer_add(batch->packer, &label, table->keys.keys[i]));
+    }
     for (size_t i = 0; i < table->mentions.count; i++) {
         Span mention = table->mentions.keys[i];
         Span key = row_prefix(mention, table->table->shape->key_columns);
-        Label label = {.table = table->table->id, .kind = WIRE__CHUNK__KIND__DELETES};
-        if (key.size < mention.size)
-            label.route = (Span){mention.data + key.size + 1, mention.size - key.size - 1};
-        label.moved_to = table->routes.items[keyset_find(&table->keys, key)];
-        label.moved = label.moved_to.data != NULL;
+        const char *now = state_of(table, keyset_find(&table->keys, key))->route;
+        label.route = (Span){mention.data + key.size + 1, mention.size - key.size - 1};
+        label.moved = now != NULL;
+        label.moved_to = now ? span_of(now) : (Span){0};
         if (!label.moved || !span_equal(label.route, label.moved_to))
             TRY(packer_add(batch->packer, &label, key));
     }

@@ -193,10 +193,12 @@ Error *uplink_push(Uplink *uplink, Cut *cut, const Wire__SourceState *state,
         Error *error = push_part(uplink, cut, state, after);
         if (error && error->class != ERROR_RETRY)
             return error;
-        if (error)
+        if (error) {
             TRY(find_head(uplink, &retry, error, &head_id));
-        else
+        } else {
             head_id = uplink->orders->head ? uplink->orders->head->id : 0;
+            retry_succeeded(&retry);
+        }
     }
     if (head_id != position->id)
         return head_moved();

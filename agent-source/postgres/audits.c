@@ -24,6 +24,7 @@ struct Audits {
     Bookmark sent;     // the next cut follows this
     bool acknowledged; // the hub has it
     Buffer read;       // the bookmark of the cut in hand
+    Buffer advanced;   // the snapshot in `sent`, once cuts without audits have moved it on
     Buffer peeked;     // the snapshot after which nothing is known
 };
 
@@ -45,6 +46,7 @@ void audits_free(Audits *audits) {
     arena_free(&audits->arena);
     arena_free(&audits->sent_arena);
     buffer_free(&audits->read);
+    buffer_free(&audits->advanced);
     buffer_free(&audits->peeked);
     free(audits);
 }
@@ -239,6 +241,12 @@ static Error *read_all(Audits *audits, bool careful, BulkOrder order, Reading *r
         progress->left += next.bulks[i].keys;
     buffer_cut(&audits->read, 0);
     bookmark_write(&next, &audits->read);
+    // A snapshot that shows no new audit covers the same as the one before, and spares later work.
+    if (next.witness.serial != next.serial) {
+        buffer_cut(&audits->advanced, 0);
+        buffer_add_text(&audits->advanced, next.snapshot);
+        audits->sent.snapshot = audits->advanced.data;
+    }
     return NULL;
 }
 

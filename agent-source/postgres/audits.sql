@@ -6,11 +6,14 @@
        table rowcast."audit_{{group}}_1" union all
        table rowcast."audit_{{group}}_2") slots)
 
--- Fills {{unread}}: the audits that the snapshot $1 did not see.
+-- Fills {{unread}}: the audits that the snapshot $1 did not see. Those of a transaction that is still
+-- open are not even visited, however many they are.
 -- name: unread
 (select * from {{audits}} a where xid >= pg_snapshot_xmax($1)
  union all
- select * from {{audits}} a where xid = any (array(select pg_snapshot_xip($1))))
+ select * from {{audits}} a
+ where xid = any (array(select x from (select pg_snapshot_xip($1)) open (x)
+                        where pg_visible_in_snapshot(x, pg_current_snapshot()))))
 
 -- name: take_snapshot
 select pg_current_snapshot(), (extract(epoch from clock_timestamp()) * 1000000)::bigint

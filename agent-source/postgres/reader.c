@@ -16,6 +16,7 @@
 // times in a row, or frequent DDL would stop the stream.
 #define YIELD_INTERVAL (50 * MILLISECOND)
 #define MOST_YIELDS 3
+#define FEWEST_BY_BITMAP 1000 // keys
 
 // A scan's steps grow from one page, since a page may stand for any amount of row text.
 #define STEP_GROWTH 8
@@ -206,8 +207,16 @@ static void queue_lookup(Reader *reader, Table *table, const Lookup *lookup, Del
     for (size_t i = 0; i < count; i++)
         arrays[i] =
             values_at(&arena, lookup, by_index ? plan_key_place(plan, plan->path[i].column) : i);
-    pg_queue_rows(reader->group->pg, select_keys(table, reader->careful, by_index),
-                  (PgParams){arrays, count}, deliver_result, delivery);
+    Manner manner = by_index ? BY_INDEX : BY_TEXT;
+    if (by_index && lookup->count >= FEWEST_BY_BITMAP && select_has_bitmap(table, reader->careful))
+        manner = BY_BITMAP;
+    Pg *pg = reader->group->pg;
+    if (manner == BY_BITMAP)
+        pg_queue(pg, SQL_CHOOSE_SCANS, PG_PARAMS("on", "off"), NULL);
+    pg_queue_rows(pg, select_keys(table, reader->careful, manner), (PgParams){arrays, count},
+                  deliver_result, delivery);
+    if (manner == BY_BITMAP)
+        pg_queue(pg, SQL_CHOOSE_SCANS, PG_PARAMS("off", "on"), NULL);
 }
 
 Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSink sink,

@@ -153,9 +153,6 @@ static const char *select_by_array(const Select *select) {
 
 static const char *select_by_index(const Select *select) {
     const Plan *plan = select->plan;
-    if (plan->path_length == 1 && !select->careful && !plan->relation->partitioned &&
-        shape_logical(plan->path[0].column->type) != WIRE__LOGICAL__LOGICAL_NATIVE)
-        return select_by_array(select);
     SCOPED_BUFFER(names);
     SCOPED_BUFFER(wanted);
     for (size_t i = 0; i < plan->path_length; i++) {
@@ -185,13 +182,28 @@ static const char *select_by_text(const Select *select) {
     return select_rows(select, "", relation_from(select->arena, plan->relation), wanted);
 }
 
-const char *select_keys(Table *table, bool careful, bool by_index) {
-    const char **sql = &table->lookups[careful][by_index];
+bool select_has_bitmap(const Table *table, bool careful) {
+    const Plan *plan = &table->plan;
+    return plan->path_length == 1 && !careful && !plan->relation->partitioned &&
+           shape_logical(plan->path[0].column->type) != WIRE__LOGICAL__LOGICAL_NATIVE;
+}
+
+static const char *select_by(const Select *select, const Table *table, Manner manner) {
+    if (manner == BY_TEXT)
+        return select_by_text(select);
+    if (!select_has_bitmap(table, select->careful))
+        return select_by_index(select);
+    // A text of its own gives the statement a plan of its own.
+    return arena_format(select->arena, "%s%s", select_by_array(select),
+                        manner == BY_BITMAP ? "-- by bitmap" : "");
+}
+
+const char *select_keys(Table *table, bool careful, Manner manner) {
+    const char **sql = &table->lookups[careful][manner];
     SCOPED_ARENA(arena);
-    Select select = {&arena, &table->plan, careful};
     if (!*sql)
         *sql = arena_text(&table->arena,
-                          by_index ? select_by_index(&select) : select_by_text(&select));
+                          select_by(&(Select){&arena, &table->plan, careful}, table, manner));
     return *sql;
 }
 

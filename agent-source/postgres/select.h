@@ -5,9 +5,11 @@
 
 // A `careful` statement is slower, and reports a row that would fail it as unreadable.
 
-// With `by_index` it takes an array of values for each part of the plan's path. Otherwise it reads
-// the whole table, and takes an array for each key column, with an empty text for NULL.
-const char *select_keys(Table *table, bool careful, bool by_index);
+// Whether select_keys() has a statement that goes by a bitmap.
+bool select_has_bitmap(const Table *table, bool careful);
+// It takes an array of values for each part of the plan's path; or, BY_TEXT, an array for each key
+// column, with an empty text for NULL.
+const char *select_keys(Table *table, bool careful, Manner manner);
 // A COPY of the rows in the member's pages from `first` to before `end`.
 const char *select_pages(Arena *arena, const Pg *pg, const Table *table, bool careful,
                          const Member *member, uint64_t first, uint64_t end);

@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_SEQUENCES 100
+
 typedef VECTOR(Table *) Tables;
 
 struct Surveyor {
@@ -265,30 +267,40 @@ static void take_sequences(Arena *arena, Table *table, const PGresult *values, i
     }
 }
 
-// While DDL has a sequence locked, the values wait for the next survey.
-static Error *publish_sequences(Surveyor *surveyor) {
+// Reads the sequences of the captured tables from *next on. Each takes a place in the server's
+// table of locks, so one statement reads only so many.
+static Error *read_sequences(Surveyor *surveyor, size_t *next) {
     Arena *arena = &surveyor->survey_arena;
     SCOPED_BUFFER(oids);
-    for (size_t i = 0; i < surveyor->captured.count; i++) {
-        Columns columns = surveyor->captured.items[i]->plan.columns;
-        for (size_t j = 0; j < columns.count; j++) {
-            Oid sequence = columns.items[j]->sequence;
+    size_t first = *next;
+    for (size_t count = 0; *next < surveyor->captured.count && count < MOST_SEQUENCES; ++*next) {
+        Columns columns = surveyor->captured.items[*next]->plan.columns;
+        for (size_t i = 0; i < columns.count; i++) {
+            Oid sequence = columns.items[i]->sequence;
             if (sequence)
                 sql_array_add(&oids, span_of(arena_format(arena, "%u", sequence)));
+            count += sequence != 0;
         }
     }
     if (oids.size == 0)
         return NULL;
     SCOPED_RESULT(values);
-    Error *error =
-        pg_query(surveyor->group->pg, SQL_SEQUENCE_VALUES, PG_PARAMS(oids.data), &values);
-    if (error && group_is_cut_off(surveyor->group, error))
-        return error;
+    TRY(pg_query(surveyor->group->pg, SQL_SEQUENCE_VALUES, PG_PARAMS(oids.data), &values));
     int row = 0;
-    for (size_t i = 0; !error && i < surveyor->captured.count; i++)
+    for (size_t i = first; i < *next; i++)
         take_sequences(arena, surveyor->captured.items[i], values, &row);
-    surveyor->survey.unfinished = surveyor->survey.unfinished || error != NULL;
-    error_free(error);
+    return NULL;
+}
+
+// While DDL has a sequence locked, the values wait for the next survey.
+static Error *publish_sequences(Surveyor *surveyor) {
+    for (size_t next = 0; next < surveyor->captured.count;) {
+        Error *error = read_sequences(surveyor, &next);
+        if (error && group_is_cut_off(surveyor->group, error))
+            return error;
+        surveyor->survey.unfinished = surveyor->survey.unfinished || error != NULL;
+        error_free(error);
+    }
     return NULL;
 }
 

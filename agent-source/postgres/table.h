@@ -15,6 +15,14 @@ typedef struct {
     Blockers blockers;
 } Group;
 
+// How rows are found by their keys.
+typedef enum {
+    BY_INDEX,
+    BY_BITMAP, // the same, in the order of the table's pages: faster for many keys
+    BY_TEXT,   // a pass over the whole table
+    MANNERS
+} Manner;
+
 typedef struct {
     Published published; // first, so that table_of() can find the rest
     Record record;       // as it is stored
@@ -25,8 +33,8 @@ typedef struct {
     Plan plan;
     Wire__Table *shape; // NULL unless the table is being captured
     Error *problem;
-    bool passing;              // the problem may pass without any change to the table
-    const char *lookups[2][2]; // statements by their manner, made when first needed
+    bool passing;                    // the problem may pass without any change to the table
+    const char *lookups[2][MANNERS]; // statements, plain and careful, made when first needed
 
     bool touched; // by the cut in hand
 } Table;

@@ -110,6 +110,21 @@ def test_a_new_table_is_published_unasked_and_a_dropped_one_keeps_its_rows(
     assert source.value(functions) == 2
 
 
+def test_the_value_of_each_of_many_sequences_is_published(rowcast, source, target):
+    columns = ", ".join(f"c{n} serial" for n in range(60))
+    source.sql("".join(f"create table t{n} ({columns}, primary key (c0));" for n in range(3)))
+    target.sql("".join(f"create table t{n} ({columns}, primary key (c0));" for n in range(3)))
+    target.configure("sequences = follow")
+    rowcast.start()
+    rowcast.settle()
+    source.sql("""
+        select setval('t0_c59_seq', 1000), setval('t2_c1_seq', 5000);
+        insert into t1 default values""")
+    rowcast.settle()
+    assert 1000 < target.value("select nextval('t0_c59_seq')") < 5000
+    assert target.value("select nextval('t2_c1_seq')") > 5000
+
+
 def test_rows_that_move_under_a_scan_are_not_missed(rowcast, source, target):
     rowcast.both("create table t (id int primary key, body text)")
     source.sql("insert into t select i, repeat(md5(i::text), 30) from generate_series(1, 40000) i")
