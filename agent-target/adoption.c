@@ -43,6 +43,7 @@ static Error *start_on(Stream *stream, Table *table, Alterations *alterations) {
                           .forced = state->forced,
                           .loaded = finding.owned && state->loaded,
                           .created = !finding.exists || (finding.owned && state->created),
+                          .keyless = alterations->keyless || (finding.owned && state->keyless),
                           .routes = state->routes,
                           .destination = mapping_destination_digest(mapping),
                           .rules = mapping_rules_digest(mapping)};

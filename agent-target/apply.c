@@ -85,6 +85,15 @@ static Error *list_tables(Transaction *transaction) {
     return stream_arrange(transaction->stream, &transaction->tables);
 }
 
+static Error *add_needed_keys(Transaction *transaction) {
+    for (size_t i = 0; i < transaction->tables.count; i++) {
+        Table *table = transaction->tables.items[i];
+        if (!table->filling || !changes_only_slices(transaction->changes, table->id))
+            TRY(stream_add_key(transaction->stream, table));
+    }
+    return NULL;
+}
+
 static Error *commit(Transaction *transaction) {
     Stream *stream = transaction->stream;
     const Wire__Position *through = transaction->delivery->through;
@@ -100,7 +109,7 @@ static bool may_be_quick(const Transaction *transaction) {
     bool quick = changes_size(transaction->changes) <= LARGEST_QUICK;
     for (size_t i = 0; quick && i < transaction->tables.count; i++) {
         const Table *table = transaction->tables.items[i];
-        quick = table->parked == 0 &&
+        quick = table->parked == 0 && !table->state.keyless &&
                 !changes_have(transaction->changes, table->id, WIRE__CHUNK__KIND__UNREADABLE);
     }
     return quick;
@@ -164,6 +173,10 @@ static Error *advance_sequences(Stream *stream, Table *table, const Wire__Event 
 static Error *finish_table(Transaction *transaction, Table *table, const Wire__Event *event) {
     Stream *stream = transaction->stream;
     const Mapping *mapping = table->mapping;
+    if (table->state.phase == PHASE_LIVE) {
+        table->filling = false;
+        TRY(stream_add_key(stream, table));
+    }
     if (mapping->follow_sequences && table_is_written(table))
         TRY(table_blame(table, advance_sequences(stream, table, event)));
     if (mapping->copy_indexes && table->state.created && table->state.loaded &&
@@ -190,6 +203,7 @@ static Error *apply_carefully(Transaction *transaction) {
     TRY(record_keys(transaction, true));
     TRY(for_each_event(transaction, close_markers));
     TRY(list_tables(transaction));
+    TRY(add_needed_keys(transaction));
     TRY(writer_run(stream, write_and_untangle, transaction));
     TRY(for_each_event(transaction, finish_table));
     return commit(transaction);

@@ -19,6 +19,7 @@ typedef struct {
     VECTOR(Entry) entries;
     size_t size;
     unsigned kinds; // a bit for each
+    bool live;      // has a chunk that is no slice
 } TableChanges;
 
 struct Changes {
@@ -81,6 +82,7 @@ Error *changes_add(Changes *changes, const Wire__Chunk *chunk) {
     VECTOR_ADD(&changes->arena, table->entries,
                (Entry){spool_count(changes->spool) - 1, chunk->kind, chunk->size, chunk->rows});
     table->kinds |= 1U << chunk->kind;
+    table->live |= !chunk->scan || chunk->kind != WIRE__CHUNK__KIND__UPSERTS;
     table->size += chunk->size;
     changes->size += chunk->size;
     return NULL;
@@ -112,6 +114,11 @@ uint64_t changes_table(const Changes *changes, size_t number) {
 bool changes_have(const Changes *changes, uint64_t table, Wire__Chunk__Kind kind) {
     const TableChanges *found = find(changes, table);
     return found && (found->kinds & (1U << kind));
+}
+
+bool changes_only_slices(const Changes *changes, uint64_t table) {
+    const TableChanges *found = find(changes, table);
+    return !found || !found->live;
 }
 
 static size_t fields_in(const Wire__Table *shape, Wire__Chunk__Kind kind) {

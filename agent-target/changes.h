@@ -22,6 +22,9 @@ size_t changes_table_count(const Changes *changes);
 uint64_t changes_table(const Changes *changes, size_t number);
 bool changes_have(const Changes *changes, uint64_t table, Wire__Chunk__Kind kind);
 
+// Whether all of the table's chunks are slices of rows.
+bool changes_only_slices(const Changes *changes, uint64_t table);
+
 typedef Error *BatchReader(void *context, Table *table, Rows rows);
 
 // Hands over the rows whose last state is of this kind.

@@ -46,8 +46,9 @@ typedef enum {
 // The statements that make a table fit its mapping.
 typedef struct {
     Buffer statements;
-    bool stale; // the rows in place will not be right without a shake
-    bool moved; // its new name belongs to another table, so it starts over there
+    bool stale;   // the rows in place will not be right without a shake
+    bool keyless; // they create it without its key, for add_key() to follow
+    bool moved;   // its new name belongs to another table, so it starts over there
 } Alterations;
 
 typedef struct {
@@ -126,6 +127,8 @@ typedef struct {
     Error *(*alter)(Destination *destination, const Table *table, const Alterations *alterations);
     // Adds new labels to enum types, outside a transaction.
     Error *(*extend_types)(Destination *destination, const Wire__Table *shape);
+    // Until then the table can take nothing but slices. A slice may have come twice.
+    Error *(*add_key)(Destination *destination, const Table *table);
     Error *(*copy_indexes)(Destination *destination, const Table *table);
     Error *(*advance_sequence)(Destination *destination, const Table *table, size_t column,
                                int64_t value);

@@ -46,6 +46,7 @@ Error *shake_before_rows(Stream *stream, Table *table, const Wire__Event *event)
     if (state->requested || follows_truncate(table, event))
         TRY(stream->driver->forget_kept(stream->destination, table));
     TRY(table_blame(table, start_recording(stream, table)));
+    table->filling = state->phase == PHASE_LOADING && !state->recording;
     return stream_save(stream, table);
 }
 

@@ -96,6 +96,7 @@ static Error *follow(Stream *stream, Table *table, const Mapping *earlier) {
 static Error *follow_all(Stream *stream, const ShapeList *shapes, Mapping **earlier) {
     for (size_t i = 0; i < shapes->count; i++) {
         Table *table = stream_find(stream, shapes->items[i]->id);
+        TRY(stream_add_key(stream, table));
         earlier[i] = table->mapping;
         table->mapping = mapping_new(stream->agent->config, stream->name->source, shapes->items[i]);
         table->renaming = table->mapping->taken &&

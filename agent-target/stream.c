@@ -25,6 +25,7 @@ static Error *restore_table(void *stream, const Wire__Table *shape, const TableS
     TRY(wire_check_table(shape));
     Table *table = stream_add(stream, shape);
     table->state = *state;
+    table->filling = state->phase == PHASE_LOADING && !state->recording;
     table->tuning = tuning_read(tuning);
     tuning_expect_shape(&table->tuning, mapping_columns_digest(table->mapping));
     return NULL;
@@ -68,7 +69,7 @@ Error *stream_save(Stream *stream, Table *table) {
 static Error *give_up_scan(Stream *stream, Table *table) {
     if (table->state.recording)
         TRY(stream->driver->reset_record(stream->destination, table, NULL));
-    table->state.recording = false;
+    table->filling = table->state.recording = false;
     table->state.scan = 0;
     table->state.held = 0;
     return NULL;
@@ -103,6 +104,18 @@ Error *stream_alter(Stream *stream, Table *table, const Alterations *alterations
     for (size_t i = 0; i < stream->tables.count; i++)
         stream->tables.items[i]->inspected = false;
     return stream->driver->alter(stream->destination, table, alterations);
+}
+
+Error *stream_add_key(Stream *stream, Table *table) {
+    if (!table->state.keyless)
+        return NULL;
+    TRY(stream_inspect(stream, table));
+    if (table->state.phase == PHASE_DETACHED)
+        return NULL;
+    TRY(table_blame(table, stream->driver->add_key(stream->destination, table)));
+    table->state.keyless = table->inspected = false;
+    TRY(stream_save(stream, table));
+    return stream_inspect(stream, table);
 }
 
 Error *table_missing(const Table *table) {

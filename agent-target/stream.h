@@ -37,6 +37,9 @@ MUST_CHECK Error *stream_want(Stream *stream, Table *table);
 MUST_CHECK Error *stream_unpark_all(Stream *stream, Table *table);
 MUST_CHECK Error *stream_alter(Stream *stream, Table *table, const Alterations *alterations);
 
+// Does nothing if the table has its key.
+MUST_CHECK Error *stream_add_key(Stream *stream, Table *table);
+
 // Readies a table for writing. It is detached instead if another has been put in its place.
 MUST_CHECK Error *stream_inspect(Stream *stream, Table *table);
 // Inspects the tables, drops those that are not written, and puts parents first.

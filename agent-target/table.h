@@ -19,6 +19,7 @@ typedef struct {
     bool forced;          // ... with --force
     bool loaded;          // a scan has run to its end
     bool created;         // by Rowcast
+    bool keyless;         // created without its key, which is faster to build after the load
     bool recording;       // the keys received since the scan began
     uint64_t scan;        // the one that is running
     uint64_t held;        // the deletes that the last shake left undone, for max_delete
@@ -34,6 +35,7 @@ typedef struct {
     Tuning tuning;
     uint64_t parked; // rows
     Error *refusal;  // why a detached table is not taken, or NULL
+    bool filling;    // the running scan began on an empty table
     bool renaming;   // a new name for it is among the shapes in hand
 
     // Set by the driver's inspect().

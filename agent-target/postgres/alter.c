@@ -18,7 +18,23 @@ static int next_column(const Mapping *mapping, int64_t after) {
     return next;
 }
 
-static Error *plan_creation(Ddl *ddl, const Mapping *mapping) {
+// Building the key holds up the stream, so only a stream's first load leaves it for later. And no
+// row may be refused meanwhile: not by COPY, which could not say which, and not by the index.
+static bool may_defer_key(Ddl *ddl, const Mapping *mapping, const TableList *all) {
+    bool may = destination_is_unicode(ddl->destination) && mapping->shape->n_types == 0 &&
+               fitting_own_columns(&ddl->arena, mapping).count == 0 && all->count > 0;
+    for (size_t i = 0; may && i < all->count; i++)
+        may = !all->items[i]->state.loaded;
+    for (size_t i = 0; may && i < mapping->shape->n_columns; i++) {
+        Wire__Logical logical = mapping->shape->columns[i]->type->logical;
+        may = i < mapping->shape->key_columns ? logical == WIRE__LOGICAL__LOGICAL_INTEGER ||
+                                                    logical == WIRE__LOGICAL__LOGICAL_UUID
+                                              : logical != WIRE__LOGICAL__LOGICAL_NATIVE;
+    }
+    return may && mapping->follow_schema && mapping->delete_mode == DELETE_HARD;
+}
+
+static Error *plan_creation(Ddl *ddl, const Mapping *mapping, bool keyless) {
     SCOPED_BUFFER(columns);
     for (int i = next_column(mapping, -1); i >= 0;
          i = next_column(mapping, mapping->shape->columns[i]->ordinal)) {
@@ -38,7 +54,11 @@ static Error *plan_creation(Ddl *ddl, const Mapping *mapping) {
     TRY(ddl_need_schema(ddl, mapping->schema));
     sql_add(ddl->statements, SQL_CREATE_TABLE, "table",
             sql_qualified(&ddl->arena, mapping->schema, mapping->table), "columns",
-            buffer_text(&columns), "key", fitting_key(&ddl->arena, mapping), NULL);
+            buffer_text(&columns), "key",
+            keyless ? ""
+                    : arena_format(&ddl->arena, ", primary key (%s)",
+                                   fitting_key(&ddl->arena, mapping)),
+            NULL);
     return NULL;
 }
 
@@ -125,7 +145,8 @@ Error *alter_plan(Destination *destination, const Table *table, const Mapping *e
         TRY(plan_detaching(&ddl, table->mapping, oid));
     if (oid)
         return fitting_plan(&ddl, table, earlier, oid, &alterations->stale);
-    return earlier ? NULL : plan_creation(&ddl, table->mapping);
+    alterations->keyless = !earlier && may_defer_key(&ddl, table->mapping, all);
+    return earlier ? NULL : plan_creation(&ddl, table->mapping, alterations->keyless);
 }
 
 Error *alter_run(Destination *destination, const Table *table, const Alterations *alterations) {
@@ -137,4 +158,26 @@ Error *alter_run(Destination *destination, const Table *table, const Alterations
         return error_hint(error, "create the type or its extension at the target, or give the "
                                  "target table a text column in its place");
     return error ? error : ownership_claim(destination, table);
+}
+
+static Error *run_on_key(Destination *destination, const Mapping *mapping, const char *template) {
+    SCOPED_ARENA(arena);
+    return pg_run(destination->pg,
+                  sql_fill(&arena, template, "table",
+                           sql_qualified(&arena, mapping->schema, mapping->table), "key",
+                           fitting_key(&arena, mapping), NULL),
+                  NULL);
+}
+
+Error *alter_add_key(Destination *destination, const Table *table) {
+    if (table->key_indexed)
+        return NULL;
+    destination_begin_try(destination);
+    Error *error =
+        destination_end_try(destination, run_on_key(destination, table->mapping, SQL_ADD_KEY));
+    if (!error || error->class != ERROR_ROW)
+        return error;
+    error_free(error);
+    TRY(run_on_key(destination, table->mapping, SQL_DROP_REPEATS));
+    return run_on_key(destination, table->mapping, SQL_ADD_KEY);
 }

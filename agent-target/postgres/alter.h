@@ -7,3 +7,4 @@ MUST_CHECK Error *alter_plan(Destination *destination, const Table *table, const
                              const TableList *all, Alterations *alterations);
 MUST_CHECK Error *alter_run(Destination *destination, const Table *table,
                             const Alterations *alterations);
+MUST_CHECK Error *alter_add_key(Destination *destination, const Table *table);

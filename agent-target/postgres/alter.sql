@@ -1,5 +1,17 @@
 -- name: create_table
-create table {{table}} ({{columns}}, primary key ({{key}}));
+create table {{table}} ({{columns}}{{key}});
+
+-- name: add_key
+alter table {{table}} add primary key ({{key}});
+
+-- A key is NULL only if the config has moved it to a new column, and then those rows come again.
+-- name: drop_repeats
+delete from {{table}}
+where num_nulls({{key}}) > 0
+   or ctid = any (array(select ctid
+                        from (select ctid, row_number() over (partition by {{key}} order by ctid desc)
+                              from {{table}}) numbered (ctid, n)
+                        where n > 1))
 
 -- name: rename_table
 alter table {{table}} rename to {{name|name}};

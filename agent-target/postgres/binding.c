@@ -169,7 +169,7 @@ Error *binding_read(Destination *destination, Table *table) {
     TRY(layout_read_key_index(destination, binding->layout.relation.oid, binding->source_key,
                               binding->source, &binding->index));
     TRY(bind_conditions(binding));
-    if (first && !binding->index.indexed)
+    if (first && !binding->index.indexed && !table->state.keyless)
         log_warning("the table %s has no index on its key (%s), so each write reads all of it",
                     table->mapping->destination,
                     columns_each(&binding->arena, binding->key, "{{name}}"));

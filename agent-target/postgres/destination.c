@@ -35,9 +35,13 @@ Span bytea_read(Arena *arena, const PGresult *result, int row, int column) {
     return copy;
 }
 
-void destination_add_shown(const Destination *destination, Buffer *out, Span text) {
+bool destination_is_unicode(const Destination *destination) {
     const char *encoding = PQparameterStatus(pg_handle(destination->pg), "server_encoding");
-    bool unicode = encoding && strcmp(encoding, "UTF8") == 0;
+    return encoding && strcmp(encoding, "UTF8") == 0;
+}
+
+void destination_add_shown(const Destination *destination, Buffer *out, Span text) {
+    bool unicode = destination_is_unicode(destination);
     buffer_add_text(out, "");
     for (size_t i = 0; i < text.size; i++) {
         unsigned char byte = (unsigned char)text.data[i];

@@ -32,6 +32,7 @@ NumberText number_text(uint64_t number);
 // Appends bytes in the text form of bytea.
 void bytea_add(Buffer *out, Span bytes);
 Span bytea_read(Arena *arena, const PGresult *result, int row, int column);
+bool destination_is_unicode(const Destination *destination);
 // Appends text for people to read, with what the database's encoding may lack as \xNN.
 void destination_add_shown(const Destination *destination, Buffer *out, Span text);
 

@@ -26,6 +26,7 @@ create table rowcast.target_tables (
     forced boolean not null,
     loaded boolean not null,
     created boolean not null,
+    keyless boolean not null,
     recording boolean not null,
     scan bigint not null,
     held bigint not null,

@@ -186,10 +186,20 @@ const char *columns_equal(Arena *arena, Columns left, const char *left_alias, Co
 }
 
 const char *columns_differ(Arena *arena, Columns columns, const char *alias, const char *other) {
-    if (columns.count == 0)
-        return "false";
-    return arena_format(arena, "record_image_ne(row(%s), row(%s))",
-                        columns_list(arena, columns, alias), columns_list(arena, columns, other));
+    SCOPED_BUFFER(condition);
+    Columns by_image = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        Column *column = columns.items[i];
+        if (column->spelled || column->base)
+            VECTOR_ADD(arena, by_image, column);
+        else
+            buffer_format(&condition, "%s.%s is distinct from %s.%s or ", alias, column->sql, other,
+                          column->sql);
+    }
+    if (by_image.count == 0)
+        return arena_format(arena, "(%sfalse)", buffer_text(&condition));
+    return arena_format(arena, "(%srecord_image_ne(row(%s), row(%s)))", buffer_text(&condition),
+                        columns_list(arena, by_image, alias), columns_list(arena, by_image, other));
 }
 
 const char *reference_holds(Arena *arena, const Reference *reference, const char *parent,

@@ -39,6 +39,7 @@ const ApplyDriver POSTGRES_APPLY = {
     .plan_alterations = alter_plan,
     .alter = alter_run,
     .extend_types = ddl_extend_types,
+    .add_key = alter_add_key,
     .copy_indexes = indexes_copy,
     .advance_sequence = sequences_advance,
     .locate = ownership_locate,

@@ -22,6 +22,7 @@ static Error *read_table(void *context, const PGresult *row) {
                         .forced = pg_boolean(row, 0, 4),
                         .loaded = pg_boolean(row, 0, 5),
                         .created = pg_boolean(row, 0, 6),
+                        .keyless = pg_boolean(row, 0, 14),
                         .recording = pg_boolean(row, 0, 7),
                         .scan = (uint64_t)pg_integer(row, 0, 8),
                         .held = (uint64_t)pg_integer(row, 0, 9),
@@ -79,9 +80,9 @@ Error *streams_save_table(Destination *destination, const Table *table) {
                               sql_array_text(&lineage), mapping->source_column,
                               NUMBER(state->phase), TRUTH(state->stale), TRUTH(state->requested),
                               TRUTH(state->forced), TRUTH(state->loaded), TRUTH(state->created),
-                              TRUTH(state->recording), NUMBER(state->scan), NUMBER(state->held),
-                              NUMBER(state->routes), NUMBER(state->destination),
-                              NUMBER(state->rules)),
+                              TRUTH(state->keyless), TRUTH(state->recording), NUMBER(state->scan),
+                              NUMBER(state->held), NUMBER(state->routes),
+                              NUMBER(state->destination), NUMBER(state->rules)),
                     NULL);
 }
 

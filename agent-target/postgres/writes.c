@@ -194,12 +194,13 @@ static const char *statement(const Destination *destination, const Table *table,
     return *sql;
 }
 
-// The slices of a first load are new rows, unless a live change came before them. The unique
+// The slices for an empty table are new rows, unless a live change came before them. The unique
 // index tells.
 static bool may_copy(const Table *table, Rows rows) {
     const Binding *binding = table->binding;
-    bool may = rows.sliced && !table->state.loaded && !table->state.recording &&
-               binding->index.immediate && binding->failed_copies < MOST_FAILED_COPIES;
+    bool may = rows.sliced && table->filling &&
+               (binding->index.immediate || table->state.keyless) &&
+               binding->failed_copies < MOST_FAILED_COPIES;
     for (size_t i = 0; may && i < binding->fields.count; i++)
         may = binding->fields.items[i].plain && binding->fields.items[i].place >= 0;
     return may && binding->inserted.count == binding->fields.count;

@@ -70,3 +70,23 @@ def test_keys_that_move_across_the_scan_are_neither_lost_nor_doubled(rowcast, so
 
     eventually(move_keys_until_loaded, "the load")
     rowcast.assert_replicated()
+
+
+@pytest.mark.parametrize(
+    "meanwhile", ["select", "vacuum full t", "update t set n = 1 where id = 1"]
+)
+def test_a_created_table_gets_its_key_whatever_happens_during_the_load(
+    rowcast, source, target, meanwhile
+):
+    has_key = "select exists (select from pg_index where indrelid = 't'::regclass and indisprimary)"
+    target.configure("max_bandwidth = 100kB")
+    rowcast.start()
+    target.wait_for_log("loading public.t")
+    target.wait_for("select exists (table t)")
+    target.kill()
+    assert not target.value(has_key)
+    source.sql(meanwhile)
+    target.configure()
+    target.start()
+    rowcast.assert_replicated()
+    assert target.value(has_key)
