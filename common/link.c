@@ -17,7 +17,7 @@
 // A portion is what a fast line carries in one round trip, so that waiting for replies takes at
 // most half of the time. Each end holds about four copies of it.
 #define FAST_LINE (80 * MIB) // a second
-#define USUAL_PORTION MIB
+#define USUAL_PORTION (768 * KIB)
 #define LARGEST_PORTION (4 * MIB)
 #define CAPPED_PORTIONS 4 // a second
 // Each lost link halves the portion, and each reply adds an eighth.

@@ -14,6 +14,8 @@
 #define BATCH_REQUESTS 1000
 #define BATCH_BYTES (8 * MIB)
 #define LARGEST_REPORT (32 * MIB) // any request but a source's
+// Holds end at multiples of this, so that idle agents wake the hub together.
+#define HOLD_STEP (250 * MILLISECOND)
 #define UPKEEP_INTERVAL SECOND
 #define UPKEEP_PAUSE (10 * MILLISECOND) // between the steps of a long upkeep
 
@@ -97,7 +99,8 @@ static void take_requests(Server *server) {
         open->peer = letter.peer;
         wire__reply__init(&open->call.reply);
         open->call.reply.version = WIRE_VERSION;
-        open->call.hold_until = clock_steady() + WIRE_HOLD_MS * MILLISECOND;
+        open->call.hold_until =
+            (clock_steady() + WIRE_HOLD_MS * MILLISECOND) / HOLD_STEP * HOLD_STEP;
         reply_error(&open->call, take(server->hub, open, bytes));
         zmq_msg_close(&letter.body);
         forget_call_of(server, &open->peer);

@@ -43,16 +43,16 @@ def shape(table, name, **fields):
     return own | fields
 
 
-def chunk(table, text, kind=UPSERTS, *, scan=0, route="", moved_to=None):
-    """A sealed chunk of one row."""
+def chunk(table, text, kind=UPSERTS, *, scan=0, route="", moved_to=None, rows=1):
+    """A sealed chunk."""
     payload = (text.encode() if isinstance(text, str) else text) + b"\n"
     moved = moved_to is not None
     labels = {"route": route.encode(), "moved_to": (moved_to or "").encode()}
-    numbers = struct.pack("<7Q", table, kind, scan, moved, 1, len(payload), 0)
+    numbers = struct.pack("<7Q", table, kind, scan, moved, rows, len(payload), 0)
     checksum = 0
     for part in (numbers, *labels.values(), payload):
         checksum = _xxh3(part, len(part), checksum)
-    own = {"table": table, "kind": kind, "scan": scan, "moved": moved, "rows": 1}
+    own = {"table": table, "kind": kind, "scan": scan, "moved": moved, "rows": rows}
     return own | labels | {"size": len(payload), "checksum": checksum, "payload": payload}
 
 

@@ -12,12 +12,14 @@ add_executable(unit-tests
   test_names.c
   test_retry.c
   test_rows.c
+  test_schedule.c
   test_setting.c
   test_spool.c
   test_sql.c
   test_tuning.c
   test_throttle.c
   test_wire.c
+  ${PROJECT_SOURCE_DIR}/agent-target/schedule.c
   ${PROJECT_SOURCE_DIR}/agent-target/tuning.c)
 target_link_libraries(unit-tests PRIVATE common_postgres m PkgConfig::CHECK)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -26,6 +26,8 @@ struct StoreEngine {
     Buffer path;
     sqlite3 *database;
     sqlite3_stmt *statements[STATEMENT_COUNT];
+    sqlite3_stmt *begin;
+    sqlite3_stmt *commit;
 };
 
 static Error *failure(const StoreEngine *engine) {
@@ -97,8 +99,14 @@ static Error *run_read(StoreEngine *engine, Query query, Arena *arena, Rows *row
     return collect(engine, statement, arena, rows);
 }
 
+static Error *run_plain(StoreEngine *engine, sqlite3_stmt *statement) {
+    Error *error = sqlite3_step(statement) == SQLITE_DONE ? NULL : failure(engine);
+    sqlite3_reset(statement);
+    return error;
+}
+
 static Error *begin(StoreEngine *engine) {
-    return sqlite3_get_autocommit(engine->database) ? execute(engine, "BEGIN") : NULL;
+    return sqlite3_get_autocommit(engine->database) ? run_plain(engine, engine->begin) : NULL;
 }
 
 static Error *run_write(StoreEngine *engine, Query query) {
@@ -109,7 +117,7 @@ static Error *run_write(StoreEngine *engine, Query query) {
 }
 
 static Error *commit(StoreEngine *engine) {
-    return execute(engine, "COMMIT");
+    return run_plain(engine, engine->commit);
 }
 
 // SQLite has rolled back by itself after some errors.
@@ -133,12 +141,23 @@ static Error *shrink(StoreEngine *engine) {
 static void close_engine(StoreEngine *engine) {
     for (size_t i = 0; i < STATEMENT_COUNT; i++)
         sqlite3_finalize(engine->statements[i]);
+    sqlite3_finalize(engine->begin);
+    sqlite3_finalize(engine->commit);
     sqlite3_close(engine->database);
     buffer_free(&engine->path);
     free(engine);
 }
 
+static Error *compile(StoreEngine *engine, const char *sql, sqlite3_stmt **statement) {
+    int result =
+        sqlite3_prepare_v3(engine->database, sql, -1, SQLITE_PREPARE_PERSISTENT, statement, NULL);
+    return result == SQLITE_OK ? NULL : failure(engine);
+}
+
 static Error *prepare(StoreEngine *engine) {
+    // Counting its memory takes a lock for each allocation. The call is ignored after the first
+    // open.
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(engine->path.data, &engine->database, flags, NULL) != SQLITE_OK)
         return failure(engine);
@@ -153,12 +172,10 @@ static Error *prepare(StoreEngine *engine) {
                           "run the newer release that wrote it");
     if (format == 0)
         TRY(execute(engine, SQL_SCHEMA));
-    for (size_t i = 0; i < STATEMENT_COUNT; i++) {
-        if (sqlite3_prepare_v3(engine->database, TEXTS[i], -1, SQLITE_PREPARE_PERSISTENT,
-                               &engine->statements[i], NULL) != SQLITE_OK)
-            return failure(engine);
-    }
-    return NULL;
+    for (size_t i = 0; i < STATEMENT_COUNT; i++)
+        TRY(compile(engine, TEXTS[i], &engine->statements[i]));
+    TRY(compile(engine, "BEGIN", &engine->begin));
+    return compile(engine, "COMMIT", &engine->commit);
 }
 
 static Error *open_engine(const char *folder, StoreEngine **engine) {

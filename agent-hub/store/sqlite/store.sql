@@ -8,7 +8,7 @@ PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA journal_size_limit = 8388608;
-PRAGMA cache_size = -2048;
+PRAGMA cache_size = -1024;
 PRAGMA secure_delete = OFF;
 
 -- name: schema
