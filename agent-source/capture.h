@@ -86,7 +86,10 @@ typedef struct {
 typedef struct {
     bool grew;      // the cut put audits off
     uint64_t taken; // keys in the cut's slice
-    uint64_t left;  // keys that are still put off after the cut
+    uint64_t left;  // keys that are still put off after the cut: an estimate, but 0 only for none
+    // Bulks have rising numbers. These are the first and the last that are left, or 0.
+    uint64_t oldest;
+    uint64_t newest;
 } BulkProgress;
 
 // How the hub's newest cut stands to this database.

@@ -50,7 +50,7 @@ struct Worker {
 
     uint64_t bulk_limit;
     uint64_t bulk_left; // keys that are put off
-    uint64_t bulk_owed; // of those, the ones that the surveyed barrier still waits for
+    uint64_t bulk_owed; // the last bulk that the surveyed barrier waits for, or 0
 
     bool clear_owed;
     int64_t next_clear;
@@ -174,8 +174,8 @@ static uint64_t owed_after(const Worker *worker, BulkProgress bulk) {
     if (worker->surveyed_barrier == worker->answered_barrier)
         return 0;
     if (worker->bulk_owed == 0)
-        return bulk.left;
-    return MIN(worker->bulk_owed - MIN(bulk.taken, worker->bulk_owed), bulk.left);
+        return bulk.newest;
+    return bulk.left > 0 && bulk.oldest <= worker->bulk_owed ? worker->bulk_owed : 0;
 }
 
 // Sets *pushed unless the cut had nothing to say.

@@ -237,8 +237,11 @@ static Error *read_all(Audits *audits, bool careful, BulkOrder order, Reading *r
         queue_reading(audits, careful, slice, reading);
         TRY(pg_sync(audits->group->pg));
     }
-    for (size_t i = 0; i < next.bulk_count; i++)
+    for (size_t i = 0; i < next.bulk_count; i++) {
         progress->left += next.bulks[i].keys;
+        progress->oldest = next.bulks[0].serial;
+        progress->newest = next.bulks[i].serial;
+    }
     buffer_cut(&audits->read, 0);
     bookmark_write(&next, &audits->read);
     // A snapshot that shows no new audit covers the same as the one before, and spares later work.

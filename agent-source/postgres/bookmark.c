@@ -6,7 +6,7 @@
 
 #define FORMAT "pg1"
 #define WORDS 8
-#define BULK_WORDS 6
+#define BULK_WORDS 7
 
 Bookmark bookmark_origin(int64_t history, uint64_t serial) {
     return (Bookmark){.history = history,
@@ -22,8 +22,8 @@ void bookmark_write(const Bookmark *bookmark, Buffer *text) {
                   witness->after, witness->count, witness->latest);
     for (size_t i = 0; i < bookmark->bulk_count; i++) {
         const Bulk *bulk = &bookmark->bulks[i];
-        buffer_format(text, " %s %s %s %" PRIu64 " %" PRId64 " %" PRIu64, bulk->after, bulk->until,
-                      bulk->xids, bulk->xid, bulk->time, bulk->keys);
+        buffer_format(text, " %s %s %s %" PRIu64 " %" PRId64 " %" PRIu64 " %" PRIu64, bulk->after,
+                      bulk->until, bulk->xids, bulk->xid, bulk->time, bulk->keys, bulk->serial);
     }
 }
 
@@ -56,7 +56,8 @@ bool bookmark_read(Arena *arena, Span text, Bookmark *bookmark) {
                                                          words[2],
                                                          strtoull(words[3], NULL, 10),
                                                          strtoll(words[4], NULL, 10),
-                                                         strtoull(words[5], NULL, 10)};
+                                                         strtoull(words[5], NULL, 10),
+                                                         strtoull(words[6], NULL, 10)};
     }
     return true;
 }

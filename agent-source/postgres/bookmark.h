@@ -25,7 +25,8 @@ typedef struct {
     const char *xids; // an array; an empty one stands for all
     uint64_t xid;     // with `time`, the last audit that has been sent
     int64_t time;
-    uint64_t keys; // that are left
+    uint64_t keys;   // that are left
+    uint64_t serial; // of the cut that put the first of them off
 } Bulk;
 
 typedef struct {

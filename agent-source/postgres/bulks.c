@@ -52,10 +52,12 @@ Error *bulks_split(const Bulks *bulks, Arena *arena, const char *after, uint64_t
 
 // A full list's last bulk grows to cover everything since its start. That sends some keys twice.
 void bulks_add(Bookmark *bookmark, const char *after, const Split *split) {
-    Bulk bulk = {after, bookmark->snapshot, split->xids, .keys = split->keys};
+    Bulk bulk = {after, bookmark->snapshot, split->xids, .keys = split->keys,
+                 .serial = bookmark->serial};
     if (bookmark->bulk_count == MOST_BULKS) {
         const Bulk *last = &bookmark->bulks[--bookmark->bulk_count];
-        bulk = (Bulk){last->after, bookmark->snapshot, ALL_XIDS, .keys = last->keys + split->keys};
+        bulk = (Bulk){last->after, bookmark->snapshot, ALL_XIDS, .keys = last->keys + split->keys,
+                      .serial = last->serial};
     }
     bulk.xid = strtoull(bulk.after, NULL, 10) - 1; // a snapshot's text starts with its xmin
     bookmark->bulks[bookmark->bulk_count++] = bulk;

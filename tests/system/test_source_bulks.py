@@ -96,7 +96,7 @@ def test_a_half_sent_bulk_outlasts_a_crash_and_newer_changes(rowcast, source, st
     )
 
 
-def test_many_bulks_can_wait_at_once(rowcast, source, target, start):
+def test_wait_outlasts_more_bulks_than_a_bookmark_lists(rowcast, source, target, start):
     start(DISSOLVE)
     source.sql(fill(1, 40000))
     with Gate(target, "t", "new.id = 1") as gate:
@@ -104,6 +104,8 @@ def test_many_bulks_can_wait_at_once(rowcast, source, target, start):
         gate.wait_until_reached()
         for n in range(1, 25):
             source.sql(fill(-2000 * n, -2000 * n + 1999))
-            source.sql(f"insert into small values ({n})")
-            eventually(lambda n=n: rowcast.json("audit", "small", n))
+            source.sql(f"insert into small select generate_series({n}000, {n}900)")
+            eventually(lambda n=n: rowcast.json("audit", "small", f"{n}000"))
+    rowcast.settle()
+    assert "dissolving" not in rowcast.cli("status").stdout
     rowcast.assert_replicated()
