@@ -182,11 +182,14 @@ void pg_abandon(Pg *pg) {
         error_free(pg_run(pg, "rollback", NULL));
 }
 
+// It goes through a pipeline too. Otherwise libpq would stay in single-row mode for the first
+// statement of the next pipeline, whose rows would then be lost.
 Error *pg_stream(Pg *pg, const char *sql, PgParams params, PgRowReader *reader, void *context) {
     TRY(pg_sync(pg));
-    if (sent(pg, PQsendQueryParams(pg->handle, sql, (int)params.count, NULL, params.values, NULL,
-                                   NULL, 0)))
-        read_rows(pg, reader, context);
+    if (enter_pipeline(pg) && sent(pg, PQsendQueryParams(pg->handle, sql, (int)params.count, NULL,
+                                                         params.values, NULL, NULL, 0)))
+        VECTOR_ADD(&pg->queue_arena, pg->owed,
+                   (PgOwed){.prepares = KEYSET_ABSENT, .reader = reader, .context = context});
     return pg_sync(pg);
 }
 
