@@ -25,7 +25,9 @@ add_executable(rowcast-target
   postgres/knot/rebuild.c
   postgres/knot/solve.c
   postgres/layout.c
+  postgres/leftovers.c
   postgres/ownership.c
+  postgres/referrers.c
   postgres/parking.c
   postgres/postgres.c
   postgres/record.c
@@ -60,7 +62,9 @@ embed_sql(rowcast-target
   postgres/knot/rebuild.sql
   postgres/knot/solve.sql
   postgres/layout.sql
+  postgres/leftovers.sql
   postgres/ownership.sql
+  postgres/referrers.sql
   postgres/parking.sql
   postgres/record.sql
   postgres/sequences.sql

@@ -123,7 +123,10 @@ typedef struct {
     // without open_stream().
     Error *(*plan_alterations)(Destination *destination, const Table *table, const Mapping *earlier,
                                const TableList *all, Alterations *alterations);
-    // Runs the statements, and notes which table now stands under the mapping's name.
+    // For a table that the source has dropped: frees the stream's others from it.
+    Error *(*plan_parting)(Destination *destination, const Table *table, Alterations *alterations);
+    // Runs the statements, and notes which table now stands under the name, if the mapping is
+    // taken.
     Error *(*alter)(Destination *destination, const Table *table, const Alterations *alterations);
     // Adds new labels to enum types, outside a transaction.
     Error *(*extend_types)(Destination *destination, const Wire__Table *shape);

@@ -43,24 +43,26 @@ static Error *unpark_solved(Writer *writer, ParkedFilter filter, const bool *hop
     return NULL;
 }
 
-// When one of the rows spoils the knot for a reason that could not be foreseen, those that need
-// only an earlier row still get through.
-static Error *write_one_by_one(Writer *writer, ParkedFilter filter) {
+// Finds out which rows have a fault of their own, and writes those that need only an earlier row.
+static Error *write_singly(Writer *writer, ParkedFilter filter) {
     SCOPED_WALK(walk);
+    writer->singly = true;
     TRY(parked_walk_start(&walk, writer->stream, filter));
     while (walk.table) {
         TRY(parked_rewrite(writer, &walk));
         TRY(parked_walk_next(&walk, writer->stream));
     }
+    writer->singly = false;
     return NULL;
 }
 
-Error *knot_untangle(Writer *writer, bool all) {
+// Sets *spoilt if a row failed for a reason that could not be foreseen.
+static Error *try_together(Writer *writer, ParkedFilter filter, bool *spoilt) {
     Stream *stream = writer->stream;
     const ApplyDriver *driver = stream->driver;
+    *spoilt = false;
     if (stream_parked(stream) == 0)
         return NULL;
-    ParkedFilter filter = {.round = all ? 0 : writer->round, .entangled = true};
     SCOPED_ARENA(arena);
     Needs needs = {0};
     driver->begin_try(stream->destination);
@@ -70,9 +72,17 @@ Error *knot_untangle(Writer *writer, bool all) {
     if (error && error->class != ERROR_ROW)
         return error;
     driver->defer_constraints(stream->destination, !writer->strict);
-    if (error) {
-        error_free(error);
-        return write_one_by_one(writer, filter);
-    }
-    return needs.hopeless ? unpark_solved(writer, filter, needs.hopeless) : NULL;
+    *spoilt = error != NULL;
+    error_free(error);
+    return !*spoilt && needs.hopeless ? unpark_solved(writer, filter, needs.hopeless) : NULL;
+}
+
+Error *knot_untangle(Writer *writer, bool all) {
+    ParkedFilter filter = {.round = all ? 0 : writer->round, .entangled = true};
+    bool spoilt = false;
+    TRY(try_together(writer, filter, &spoilt));
+    if (!spoilt)
+        return NULL;
+    TRY(write_singly(writer, filter));
+    return try_together(writer, filter, &spoilt);
 }

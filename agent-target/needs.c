@@ -36,6 +36,8 @@ static void add_need(void *context, uint32_t number, uint32_t needs, const char 
         give_up(graph, number, graph->last_reason);
         return;
     }
+    if (!graph->needs->reasons[number])
+        graph->needs->reasons[number] = graph->last_reason;
     Dependant *dependant = ARENA_NEW(graph->arena, Dependant, 1);
     *dependant = (Dependant){graph->dependants[needs], graph->last_reason, number};
     graph->dependants[needs] = dependant;

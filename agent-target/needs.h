@@ -6,7 +6,7 @@
 
 typedef struct {
     bool *hopeless;       // by the row's number
-    const char **reasons; // of the hopeless ones
+    const char **reasons; // NULL for a row that needs no other
     size_t hopeless_count;
 } Needs;
 

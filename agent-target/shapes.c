@@ -47,6 +47,26 @@ static bool same_places(const Mapping *mapping, const Mapping *earlier) {
     return same;
 }
 
+static Error *carry_out(Stream *stream, Table *table, const Alterations *alterations) {
+    SCOPED_ARENA(arena);
+    TRY(shapes_permit(table, alterations));
+    if (alterations->statements.size > 0)
+        log_info("following %s: %s", table->mapping->name,
+                 on_one_line(&arena, &alterations->statements));
+    return table_blame(table, stream_alter(stream, table, alterations));
+}
+
+static Error *part_with(Stream *stream, Table *table) {
+    Alterations alterations = {0};
+    Error *error = NULL;
+    if (table->mapping->shape->dropped && !table->mapping->source_column)
+        error = stream->driver->plan_parting(stream->destination, table, &alterations);
+    if (!error)
+        error = carry_out(stream, table, &alterations);
+    buffer_free(&alterations.statements);
+    return error ? error : stream_detach(stream, table, NULL);
+}
+
 static Error *alter_table(Stream *stream, Table *table, const Mapping *earlier,
                           Alterations *alterations) {
     const ApplyDriver *driver = stream->driver;
@@ -57,10 +77,7 @@ static Error *alter_table(Stream *stream, Table *table, const Mapping *earlier,
                                                     &stream->tables, alterations)));
     if (alterations->moved)
         return stream_detach(stream, table, NULL);
-    TRY(shapes_permit(table, alterations));
-    if (alterations->statements.size > 0)
-        log_info("following %s: %s", mapping->name, on_one_line(&arena, &alterations->statements));
-    TRY(table_blame(table, stream_alter(stream, table, alterations)));
+    TRY(carry_out(stream, table, alterations));
 
     Finding finding;
     TRY(table_blame(table, driver->examine(stream->destination, table, &arena, &finding)));
@@ -104,7 +121,7 @@ static Error *follow_all(Stream *stream, const ShapeList *shapes, Mapping **earl
         if (table->mapping->taken)
             continue;
         log_info("%s is no longer replicated; its rows stay", earlier[i]->name);
-        TRY(stream_detach(stream, table, NULL));
+        TRY(part_with(stream, table));
     }
     for (size_t i = 0; i < shapes->count; i++) {
         Table *table = stream_find(stream, shapes->items[i]->id);

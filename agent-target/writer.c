@@ -5,7 +5,7 @@
 #include "common/random.h"
 #include "common/rows.h"
 
-// From this many rows on, one query finds those with a broken reference faster than narrowing.
+// From this many rows on, one query finds those that need other rows faster than narrowing.
 #define FEWEST_SIFTED 32
 #define MOST_PARKED_AT_ONCE 1000
 
@@ -117,8 +117,9 @@ static Error *find_hopeless(Batch *batch, Rows rows, Needs *needs) {
     return driver->end_try(stream->destination, error);
 }
 
-// Parks the rows that refer to a missing row, or are referred to, and leaves the others in `rows`.
-static Error *sift(Batch *batch, Rows *rows) {
+// Parks the rows that a reference or a conflict holds back, and leaves the others in `rows`. One
+// statement can satisfy references among its own rows, but not free a value for one of them.
+static Error *sift(Batch *batch, Cause cause, Rows *rows) {
     Needs needs = {0};
     Error *error = find_hopeless(batch, *rows, &needs);
     if (error && error->class != ERROR_ROW)
@@ -130,8 +131,8 @@ static Error *sift(Batch *batch, Rows *rows) {
     Span *others = ARENA_NEW(&batch->arena, Span, rows->count);
     size_t count = 0;
     for (size_t i = 0; i < rows->count; i++) {
-        if (needs.hopeless[i])
-            TRY(refuse(batch, rows->items[i], CAUSE_REFERENCE, needs.reasons[i]));
+        if (needs.hopeless[i] || (cause == CAUSE_CONFLICT && needs.reasons[i]))
+            TRY(refuse(batch, rows->items[i], cause, needs.reasons[i]));
         else
             others[count++] = rows->items[i];
     }
@@ -141,20 +142,24 @@ static Error *sift(Batch *batch, Rows *rows) {
 
 static Error *write_carefully(Batch *batch, Rows rows) {
     Stream *stream = batch->writer->stream;
-    if (rows.count < FEWEST_SIFTED)
-        return narrow(batch, rows, rows.count);
-    Error *error = try_rows(stream, batch->table, batch->action, rows);
-    if (!error)
-        note_written(batch, rows);
-    if (!error || error->class != ERROR_ROW)
-        return error;
-    bool siftable =
-        batch->parks && stream->driver->cause(error) == CAUSE_REFERENCE &&
+    bool may_sift =
+        batch->parks && !batch->writer->singly &&
         (batch->action == ACTION_UPSERT || batch->table->mapping->delete_mode == DELETE_HARD);
-    error_free(error);
-    if (siftable)
-        TRY(sift(batch, &rows));
-    return narrow(batch, rows, siftable ? rows.count : rows.count / 2);
+    for (size_t tried = SIZE_MAX; rows.count >= FEWEST_SIFTED;) {
+        if (rows.count == tried)
+            return narrow(batch, rows, rows.count / 2);
+        tried = rows.count;
+        Error *error = try_rows(stream, batch->table, batch->action, rows);
+        if (!error)
+            note_written(batch, rows);
+        if (!error || error->class != ERROR_ROW)
+            return error;
+        Cause cause = stream->driver->cause(error);
+        error_free(error);
+        if (may_sift && cause != CAUSE_OWN)
+            TRY(sift(batch, cause, &rows));
+    }
+    return narrow(batch, rows, rows.count);
 }
 
 static void batch_free(Batch *batch) {
@@ -206,7 +211,8 @@ Error *writer_park_unreadable(Writer *writer, Table *table, Rows rows) {
 
 static Error *run_once(Stream *stream, bool strict, WriterWork *work, void *context) {
     const ApplyDriver *driver = stream->driver;
-    Writer writer = {stream, true, strict, random_id(), .cut = stream->position.number + 1};
+    Writer writer = {stream, true, strict, .round = random_id(),
+                     .cut = stream->position.number + 1};
     driver->begin_try(stream->destination);
     driver->defer_constraints(stream->destination, !strict);
     Error *error = work(&writer, context);

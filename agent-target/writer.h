@@ -9,6 +9,7 @@ typedef struct {
     // the transaction.
     bool careful;
     bool strict;    // constraints are checked after each statement
+    bool singly;    // no row is parked without having been tried
     uint64_t round; // marks the rows parked by this writer
     uint64_t cut;   // the first one whose changes are in hand
 

@@ -157,7 +157,7 @@ Error *alter_run(Destination *destination, const Table *table, const Alterations
     if (error && strcmp(error->code, "42704") == 0)
         return error_hint(error, "create the type or its extension at the target, or give the "
                                  "target table a text column in its place");
-    return error ? error : ownership_claim(destination, table);
+    return error || !table->mapping->taken ? error : ownership_claim(destination, table);
 }
 
 static Error *run_on_key(Destination *destination, const Mapping *mapping, const char *template) {

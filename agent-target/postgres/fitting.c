@@ -1,6 +1,7 @@
 #include "agent-target/postgres/fitting.h"
 
 #include "agent-target/postgres/fitting.sql.h"
+#include "agent-target/postgres/leftovers.h"
 #include "agent-target/postgres/ownership.h"
 #include "agent-target/postgres/values.h"
 
@@ -112,9 +113,9 @@ static void rename_slot(Fitting *fitting, Slot *slot, const char *name) {
     slot->name = name;
 }
 
-static bool is_wanted(const Fitting *fitting, const char *name) {
-    for (size_t i = 0; i < fitting->mapping->shape->n_columns; i++) {
-        if (same(fitting->mapping->columns[i], name))
+static bool is_mapped(const Mapping *mapping, const char *name) {
+    for (size_t i = 0; i < mapping->shape->n_columns; i++) {
+        if (same(mapping->columns[i], name))
             return true;
     }
     return false;
@@ -125,7 +126,7 @@ static void move_aside(Fitting *fitting, Slot *slot) {
     while (((unsigned char)slot->name[stem] & 0xc0) == 0x80)
         stem--;
     const char *name = arena_format(fitting->arena, "%.*s_old", stem, slot->name);
-    for (int n = 2; slot_named(fitting, name) || is_wanted(fitting, name); n++)
+    for (int n = 2; slot_named(fitting, name) || is_mapped(fitting->mapping, name); n++)
         name = arena_format(fitting->arena, "%.*s_old%d", stem, slot->name, n);
     rename_slot(fitting, slot, name);
 }
@@ -284,12 +285,26 @@ static Error *plan_key(Fitting *fitting) {
         return NULL;
     bool extends = kept == old_count && kept == mapping->shape->key_columns &&
                    !slot_named(fitting, mapping->source_column);
-    sql_add(fitting->ddl->statements,
-            extends ? SQL_DROP_KEY SQL_ADD_KEY : SQL_DROP_KEY SQL_INDEX_KEY, "table",
+    sql_add(fitting->ddl->statements, extends ? SQL_EXTEND_KEY : SQL_INDEX_KEY, "table",
             fitting->table, "constraint", PQgetvalue(key, 0, 0), "key",
             fitting_key(fitting->arena, mapping), NULL);
     fitting->stale = true;
     return NULL;
+}
+
+// Other sources may still write the columns of a shared table.
+static Error *plan_leftovers(Fitting *fitting) {
+    if (!fitting->earlier || fitting->mapping->source_column)
+        return NULL;
+    SCOPED_BUFFER(numbers);
+    for (size_t i = 0; i < fitting->layout.columns.count; i++) {
+        const Slot *slot = &fitting->slots[i];
+        if (slot->place < 0 && is_mapped(fitting->earlier, slot->written_as))
+            sql_array_add(&numbers, span_of(NUMBER((uint64_t)slot->column->number)));
+    }
+    return numbers.size == 0 ? NULL
+                             : leftovers_free_columns(fitting->ddl, fitting->layout.relation.oid,
+                                                      fitting->table, numbers.data);
 }
 
 static bool must_allow_null(const Fitting *fitting, const Slot *slot) {
@@ -329,6 +344,7 @@ Error *fitting_plan(Ddl *ddl, const Table *table, const Mapping *earlier, const 
     plan_renames(&fitting);
     TRY(plan_retypes(&fitting));
     TRY(plan_additions(&fitting));
+    TRY(plan_leftovers(&fitting));
     if (fitting.created)
         TRY(plan_key(&fitting));
     for (size_t i = 0; i < fitting.layout.columns.count; i++) {

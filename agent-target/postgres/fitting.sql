@@ -25,11 +25,9 @@ select not exists (select from {{table}}
 -- name: primary_key
 select conname, unnest(conkey) from pg_constraint where conrelid = $1 and contype = 'p'
 
--- name: drop_key
-alter table {{table}} drop constraint {{constraint|name}};
-
--- name: add_key
-alter table {{table}} add primary key ({{key}});
+-- name: extend_key
+alter table {{table}} drop constraint {{constraint|name}}, add primary key ({{key}});
 
 -- name: index_key
+alter table {{table}} drop constraint {{constraint|name}};
 create index on {{table}} ({{key}});

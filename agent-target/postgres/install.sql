@@ -102,7 +102,9 @@ begin
         array(select (attnum, attname, atttypid, atttypmod, attcollation, attidentity = 'a',
                       attgenerated)
               from pg_attribute where attrelid = relation and attnum > 0 order by attnum),
-        array(select (indexrelid, indisvalid) from pg_index where indrelid = relation order by 1),
+        array(select (indexrelid, indisvalid) from pg_index
+              where indrelid = relation and indexrelid::regclass::text !~ 'rowcast_referring_'
+              order by 1),
         array(select oid from pg_constraint
               where contype = 'f' and conparentid = 0 and relation in (conrelid, confrelid)
               order by 1)));

@@ -6,6 +6,7 @@
 #include "agent-target/postgres/knot/members.h"
 #include "agent-target/postgres/knot/needs.h"
 #include "agent-target/postgres/knot/solve.h"
+#include "agent-target/postgres/leftovers.h"
 #include "agent-target/postgres/ownership.h"
 #include "agent-target/postgres/parking.h"
 #include "agent-target/postgres/record.h"
@@ -37,6 +38,7 @@ const ApplyDriver POSTGRES_APPLY = {
     .defer_constraints = destination_defer_constraints,
     .examine = ownership_examine,
     .plan_alterations = alter_plan,
+    .plan_parting = leftovers_free_table,
     .alter = alter_run,
     .extend_types = ddl_extend_types,
     .add_key = alter_add_key,

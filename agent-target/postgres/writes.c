@@ -2,6 +2,7 @@
 
 #include "agent-target/postgres/incoming.h"
 #include "agent-target/postgres/record.h"
+#include "agent-target/postgres/referrers.h"
 #include "agent-target/postgres/writes.sql.h"
 
 #include <string.h>
@@ -242,6 +243,9 @@ Error *writes_run(Destination *destination, const Table *table, Action action, P
     const Binding *binding = table->binding;
     if (action == ACTION_DELETE && table->mapping->delete_mode == DELETE_IGNORE)
         return NULL;
+    if ((action == ACTION_DELETE || action == ACTION_DELETE_IF_FREE) &&
+        table->mapping->delete_mode == DELETE_HARD)
+        TRY(referrers_index(destination, binding, rows.count));
     if (plan == PLAN_LARGE)
         return run_large(destination, table, action, rows);
     SCOPED_ARENA(arena);
