@@ -1,4 +1,5 @@
 add_library(common STATIC
+  blanks.c
   buffer.c
   chunk.c
   clock.c

@@ -1,6 +1,6 @@
 #include "common/ini.h"
 
-#include "common/buffer.h"
+#include "common/blanks.h"
 
 #include <ctype.h>
 #include <iconv.h>
@@ -48,26 +48,10 @@ static char *decode_any(Arena *arena, const Buffer *bytes) {
     return text ? text : decode(arena, "WINDOWS-1252", bytes);
 }
 
-// Blanks include the invisible ones that come with pasted text: no-break and zero-width spaces,
-// and the byte-order mark.
-static size_t blank_size(const char *text) {
-    if (isspace((unsigned char)*text))
-        return 1;
-    if (strncmp(text, "\xc2\xa0", 2) == 0)
-        return 2;
-    return strncmp(text, "\xef\xbb\xbf", 3) == 0 || strncmp(text, "\xe2\x80\x8b", 3) == 0 ? 3 : 0;
-}
-
 static char *trim(char *text) {
-    while (blank_size(text))
-        text += blank_size(text);
-    char *end = text;
-    for (char *c = text; *c;) {
-        size_t blank = blank_size(c);
-        c += blank ? blank : 1;
-        end = blank ? end : c;
-    }
-    *end = '\0';
+    Span trimmed = blanks_trim(span_of(text));
+    text += trimmed.data - text;
+    text[trimmed.size] = '\0';
     return text;
 }
 

@@ -1,6 +1,6 @@
 #include "common/names.h"
 
-#include "common/buffer.h"
+#include "common/blanks.h"
 
 #include <ctype.h>
 #include <locale.h>
@@ -11,11 +11,8 @@
 #define LONGEST_COMPARED 128
 
 static const char *trimmed(Arena *arena, const char *start, const char *end) {
-    while (start < end && isspace((unsigned char)*start))
-        start++;
-    while (start < end && isspace((unsigned char)end[-1]))
-        end--;
-    return arena_copy(arena, start, (size_t)(end - start));
+    Span text = blanks_trim((Span){start, (size_t)(end - start)});
+    return arena_copy(arena, text.data, text.size);
 }
 
 // The first `wanted` outside double quotes, or the end of the text.
@@ -184,8 +181,7 @@ int pattern_specificity(const Pattern *pattern) {
 
 static void add_part(Buffer *out, const char *name) {
     size_t size = strlen(name);
-    if (size > 0 && !strpbrk(name, "\".:,*?") && !isspace((unsigned char)name[0]) &&
-        !isspace((unsigned char)name[size - 1])) {
+    if (size > 0 && !strpbrk(name, "\".:,*?") && blanks_trim(span_of(name)).size == size) {
         buffer_add_text(out, name);
         return;
     }

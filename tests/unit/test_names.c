@@ -100,3 +100,12 @@ TEST(a_slip_finds_its_name_and_a_stranger_finds_none) {
     const char *very_long = arena_format(test_arena(), "%0200d", 0);
     ck_assert_ptr_null(names_nearest(very_long, known, COUNT_OF(known)));
 }
+
+TEST(a_pasted_no_break_space_in_a_list_is_a_blank_but_stays_within_quotes) {
+    TextList list = names_split(test_arena(), "a,\xc2\xa0voil\xc3\xa0\xc2\xa0, \"\xc2\xa0x\"");
+    ck_assert_uint_eq(list.count, 3);
+    ck_assert_str_eq(list.items[1], "voil\xc3\xa0");
+    ck_assert_str_eq(list.items[2], "\"\xc2\xa0x\"");
+    ck_assert_str_eq(table_name_text(test_arena(), (TableName){.table = "\xc2\xa0x"}),
+                     list.items[2]);
+}
