@@ -11,6 +11,7 @@ typedef struct {
     uint64_t shape_digest;
     uint64_t sequences_digest;
     const Published *surveyed;
+    bool dropped;
 } Entry;
 
 struct Announced {
@@ -92,6 +93,7 @@ static News news_of(Arena *arena, const Entry *entry) {
         Wire__Table *shape =
             wire_unpack(arena, &wire__table__descriptor, buffer_span(&entry->shape));
         shape->removed = true;
+        shape->dropped = entry->dropped;
         news.shape = shape;
     }
     if (!table || !table->shape)
@@ -107,8 +109,15 @@ static News news_of(Arena *arena, const Entry *entry) {
 
 void announced_compare(Announced *announced, const Survey *survey) {
     drop_news(announced);
-    for (size_t i = 0; i < announced->entries.count; i++)
+    for (size_t i = 0; i < announced->entries.count; i++) {
         announced->entries.items[i]->surveyed = NULL;
+        announced->entries.items[i]->dropped = false;
+    }
+    for (size_t i = 0; i < survey->dropped.count; i++) {
+        Entry *entry = find(announced, survey->dropped.items[i]);
+        if (entry)
+            entry->dropped = true;
+    }
     for (size_t i = 0; i < survey->tables.count; i++) {
         const Published *table = survey->tables.items[i];
         Entry *entry =

@@ -19,6 +19,7 @@ typedef struct {
 // What a look at all of the group's tables found. It lasts until the next one.
 typedef struct {
     VECTOR(const Published *) tables;
+    VECTOR(uint64_t) dropped; // the ids of former tables that no longer exist in the database
     VECTOR(Wire__Problem *) problems; // each of one table
     bool pending;                     // some table's changes are not being captured yet
     bool unfinished;                  // another survey has work to do even if nothing changes

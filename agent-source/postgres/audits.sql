@@ -6,8 +6,8 @@
        table rowcast."audit_{{group}}_1" union all
        table rowcast."audit_{{group}}_2") slots)
 
--- Fills {{unread}}: the audits that the snapshot $1 did not see. Those of a transaction that is still
--- open are not even visited, however many they are.
+-- Fills {{unread}}: the audits that the snapshot $1 did not see. Those of a transaction that is
+-- still open are not even visited, however many they are.
 -- name: unread
 (select * from {{audits}} a where xid >= pg_snapshot_xmax($1)
  union all

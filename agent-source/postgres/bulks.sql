@@ -3,8 +3,8 @@
 select sum(key_count) > $2::bigint
 from (select key_count from {{unread}} a where key_count > 0 limit $2::bigint + 1) a
 
--- Of the unread audits: their number, their latest time and their keys; then the keys and the ids of
--- the transactions that have more than $2.
+-- Of the unread audits: their number, their latest time and their keys; then the keys and the ids
+-- of the transactions that have more than $2.
 -- name: split
 select sum(audits), max(latest), sum(keys), sum(keys) filter (where keys > $2::bigint),
        count(*) filter (where keys > $2::bigint), array_agg(xid) filter (where keys > $2::bigint)

@@ -1,4 +1,5 @@
--- The transactions whose locks on these tables keep triggers from being created or, with $2, dropped.
+-- The transactions whose locks on these tables keep triggers from being created or, with $2,
+-- dropped.
 -- name: lock_holders
 select distinct virtualtransaction
 from pg_locks

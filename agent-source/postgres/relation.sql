@@ -17,8 +17,9 @@ with recursive member (oid) as (
     select inhrelid from pg_inherits join member on inhparent = member.oid where c.relkind = 'p')
 select oid from member
 
--- For each table, with the oids of the user-defined types in it: a digest of its definition, and one
--- of its files. A catalog row gets another xmin with each change, even one that is undone later.
+-- For each table, with the oids of the user-defined types in it: a digest of its definition, and
+-- one of its files. A catalog row gets another xmin with each change, even one that is undone
+-- later.
 -- name: fingerprints
 select (select concat_ws(' ', sum(hashtextextended(fact, 0)), c.relnamespace::regnamespace,
                          c.relpersistence, pg_has_role(c.relowner, 'usage'),

@@ -6,7 +6,8 @@ from {{keys}} (select {{inputs}} from {{from}} as {{table|name}}
                where {{wanted}} and ({{filter}}) offset 0) "rowcast row"
 where {{kept}}
 
--- For rowcast.probe(): NULL for a row that can be sent, and empty for one that the filter leaves out.
+-- For rowcast.probe(): NULL for a row that can be sent, and empty for one that the filter leaves
+-- out.
 -- name: probe
 select case when ({{filter}}) is not true then ''
             when convert_to(row({{columns}})::text, 'UTF8') is null then '' end

@@ -105,6 +105,20 @@ static Table *take_namesake(Tables *unmatched, TableName name) {
     return table;
 }
 
+static Error *note_dropped(Surveyor *surveyor, Tables former) {
+    Arena *arena = &surveyor->survey_arena;
+    SCOPED_BUFFER(oids);
+    SCOPED_RESULT(places);
+    for (size_t i = 0; i < former.count; i++)
+        sql_array_add(&oids, span_of(arena_format(arena, "%u", former.items[i]->record.oid)));
+    if (former.count > 0)
+        TRY(pg_query(surveyor->group->pg, SQL_DROPPED_TABLES, PG_PARAMS(oids.data), &places));
+    for (int row = 0; row < PQntuples(places); row++)
+        VECTOR_ADD(arena, surveyor->survey.dropped,
+                   former.items[pg_integer(places, row, 0)]->record.id);
+    return NULL;
+}
+
 // Gives each listed relation its table, and retires the tables that are left over.
 static Error *match(Surveyor *surveyor, Listing listing) {
     Tables unmatched = {0};
@@ -132,7 +146,7 @@ static Error *match(Surveyor *surveyor, Listing listing) {
         TRY(table_retire(surveyor->group, unmatched.items[i]));
         surveyor->sweep_owed = true;
     }
-    return NULL;
+    return note_dropped(surveyor, unmatched);
 }
 
 static Error *settle_changed(Surveyor *surveyor, Listing listing) {

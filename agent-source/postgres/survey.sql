@@ -9,3 +9,9 @@ select has_table_privilege(to_regclass('rowcast.inflow'), 'select')
 
 -- name: inflow
 select relation, unnest(lineage) from rowcast.inflow
+
+-- The places in $1, from 0, of the tables that no longer exist. Nothing is known of oid 0.
+-- name: dropped_tables
+select place - 1
+from unnest($1::oid[]) with ordinality u (relation, place)
+where relation <> 0 and (select oid from pg_class where oid = relation) is null

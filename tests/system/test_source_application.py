@@ -143,6 +143,28 @@ def test_a_cut_that_meets_a_locked_table_lets_go_of_the_others(rowcast, source, 
     rowcast.assert_replicated()
 
 
+def test_a_long_cut_gives_way_to_ddl(rowcast, source, target, cluster):
+    end = f"{source.database.name} was read to its end"
+    slow = """create or replace function slow(id int) returns bool immutable language plpgsql
+        as $$ begin {} return true; end $$"""
+    source.sql(
+        slow.format(f"perform pg_sleep(0.002); if id = 3000 then raise log '{end}'; end if;")
+    )
+    source.sql("""
+        create table t (id int primary key, pad char(800)) with (fillfactor = 10);
+        insert into t select generate_series(1, 3000), ''""")
+    source.configure("where = slow(id)")
+    rowcast.start()
+    source.wait_for(
+        f"select exists (select from pg_stat_activity where {AGENT} and wait_event = 'PgSleep')"
+    )
+    with source.connect() as session:
+        session.execute("begin; alter table t add column n int")
+        assert end not in cluster.log_path.read_text(errors="replace")
+        session.execute(slow.format("") + "; commit")
+    rowcast.assert_replicated()
+
+
 def test_the_agent_holds_nothing_while_the_hub_is_away(rowcast, source, target):
     source.sql("create table t (id int primary key)")
     rowcast.start()

@@ -110,6 +110,23 @@ def test_a_new_table_is_published_unasked_and_a_dropped_one_keeps_its_rows(
     assert source.value(functions) == 2
 
 
+def test_only_a_table_that_is_really_gone_counts_as_dropped(rowcast, source, target):
+    rowcast.both("""
+        create table parent (id int primary key);
+        create table gone (id int primary key references parent);
+        create table moved (id int primary key references parent)""")
+    rowcast.start()
+    rowcast.settle()
+    source.stop()
+    source.sql("drop table gone; create schema aside; alter table moved set schema aside")
+    source.start(fault="source-before-push")
+    source.wait_exit()
+    source.start()
+    rowcast.settle()
+    children = "select conrelid::regclass::text from pg_constraint where confrelid = %s::regclass"
+    assert target.column(children, ["parent"]) == ["moved"]
+
+
 def test_the_value_of_each_of_many_sequences_is_published(rowcast, source, target):
     columns = ", ".join(f"c{n} serial" for n in range(60))
     source.sql("".join(f"create table t{n} ({columns}, primary key (c0));" for n in range(3)))
