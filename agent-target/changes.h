@@ -5,7 +5,7 @@
 
 // The most row text that is in memory at once. A run of several cuts is never larger, so it is
 // always folded as a whole; a larger set is one cut, in which a key has only one state.
-#define BATCH_SIZE (8 * MIB)
+#define BATCH_SIZE (6 * MIB)
 
 typedef struct Changes Changes;
 
