@@ -5,6 +5,7 @@ The exit status is 1 if a workload failed. A missed goal is no failure.
 """
 
 import argparse
+import signal
 import sys
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def parse_arguments():
 
 def main():
     options = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers' files go
     options.out.mkdir(parents=True, exist_ok=True)
     results = Results(options.out / "performance.json", options.scale)
     runner = Runner(results)

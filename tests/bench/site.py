@@ -10,7 +10,6 @@ from harness import Cluster
 
 TABLES = 10
 ROWS = 100_000
-TIMEOUT = 600  # seconds, for any one wait
 
 _SETTINGS = {"fsync": "on", "full_page_writes": "on", "track_commit_timestamp": "on"}
 
@@ -33,6 +32,7 @@ class Site:
 
     def __init__(self, scale, *, tables=TABLES, rows=None, others=(), targets=1, settings=()):
         self.scale = scale
+        self.timeout = max(120, self.scaled(600))  # seconds, for any one wait
         self.names = [f"t{number}" for number in range(tables)]
         self.rows = rows or self.scaled(ROWS)
         self.sizes = dict.fromkeys(self.names, self.rows) | dict(others) | {"marker": 2}
@@ -95,16 +95,6 @@ class Site:
         for name, digests in held.items():
             if tables := sorted(table for table, *_ in wanted - digests):
                 raise AssertionError(f"{name} differs from the source in {', '.join(tables[:10])}")
-
-
-def poll(connection, query, meanwhile, pause=0.01):
-    """Returns once the query is true. Unlike the harness, it keeps a short, even pace."""
-    deadline = time.monotonic() + TIMEOUT
-    while not connection.execute(query).fetchone()[0]:
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {TIMEOUT} s for: {query}")
-        meanwhile()
-        time.sleep(pause)
 
 
 def timed(action):

@@ -12,7 +12,7 @@ from . import compared, delay, writers
 from .link import Link
 from .processes import PeakMemory, cpu_seconds
 from .replicators import Rowcast
-from .site import ROWS, TIMEOUT, poll, timed
+from .site import ROWS, timed
 
 BULK_ROWS = 5_000_000
 PING = 0.05
@@ -69,7 +69,7 @@ def dissolve(scale):
             rowcast.settle()
 
         def shake():
-            rowcast.deployment.cli("shake", "bulk", "--timeout", f"{TIMEOUT}s")
+            rowcast.deployment.cli("shake", "bulk", "--timeout", f"{site.timeout}s")
 
         figures = _named("update", delay.measure(rowcast, update))
         rowcast.assert_equal()
@@ -198,7 +198,7 @@ def _apply_mix(rowcast, limit, mix):
         for version, (first, last) in enumerate(mix, stamp):
             source.execute(f"update t0 set version = {version} where id between {first} and {last}")
             arrived = f"select version = {version} from t0 where id = {last}"
-            total += timed(functools.partial(poll, target, arrived, rowcast.check_alive, 0.001))
+            total += timed(functools.partial(rowcast.poll, target, arrived, 0.001))
     return total
 
 

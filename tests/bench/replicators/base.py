@@ -2,8 +2,9 @@
 
 import abc
 import contextlib
+import time
 
-from ..site import Site, poll
+from ..site import Site
 
 
 class Replicator(abc.ABC):
@@ -58,7 +59,16 @@ class Replicator(abc.ABC):
         """Until the query is true in the databases, by default in all targets."""
         for database in databases or self.site.targets:
             with database.connect() as connection:
-                poll(connection, query, self.check_alive)
+                self.poll(connection, query)
+
+    def poll(self, connection, query, pause=0.01):
+        """Returns once the query is true. Unlike the harness, it keeps a short, even pace."""
+        deadline = time.monotonic() + self.site.timeout
+        while not connection.execute(query).fetchone()[0]:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"waited {self.site.timeout} s for: {query}")
+            self.check_alive()
+            time.sleep(pause)
 
     def assert_equal(self):
         self.site.assert_equal()

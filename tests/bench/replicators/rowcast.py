@@ -2,7 +2,6 @@
 
 from harness import Deployment
 
-from ..site import TIMEOUT
 from .base import Replicator
 
 
@@ -26,7 +25,7 @@ class Rowcast(Replicator):
 
     def settle(self):
         """Unlike the marker, this also waits for loads and dissolved bulks."""
-        self.deployment.settle(timeout=TIMEOUT)
+        self.deployment.settle(timeout=self.site.timeout)
 
     def stop(self):
         self.deployment.stop()
