@@ -8,6 +8,9 @@
 #include <inttypes.h>
 
 #define SLICE_SIZE (4 * MIB)
+// Live changes wait at a target for the slices before them, so those are smaller while there are
+// any.
+#define SLICE_SIZE_UNDER_WRITES MIB
 #define SCAN_OVERHEAD (16 * KIB) // of the slice's room, so that it takes only so many small tables
 // A truncated partition leaves no keys. Up to this size the rest of its table goes into the cut.
 #define LARGEST_RESENT (256 * MIB)
@@ -171,7 +174,8 @@ static Error *advance_scan(Draft *draft, Slice *slice, Wire__Scan *scan) {
 static Error *add_slice(Draft *draft, Wire__Scan *const *orders, size_t count) {
     Wire__Cut *message = draft->cut->message;
     message->slice = ARENA_NEW(draft->arena, Wire__Scan *, count);
-    size_t room = SLICE_SIZE;
+    size_t room =
+        draft->order->writes_flow || draft->cut->has_audits ? SLICE_SIZE_UNDER_WRITES : SLICE_SIZE;
     for (size_t i = 0; i < count && room > SCAN_OVERHEAD; i++) {
         Slice slice = {.table = announced_find(draft->cutter->announced, orders[i]->table),
                        .room = room - SCAN_OVERHEAD};

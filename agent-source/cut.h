@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Wire__Scan *const *scans;
     size_t scan_count;
+    bool writes_flow; // a recent cut had audits
     BulkOrder bulk;
 } CutOrder;
 

@@ -17,6 +17,7 @@
 #define SURVEY_INTERVAL SECOND
 #define SURVEY_SHARE 10 // surveys take at most one part in this many of the time
 #define CLEAR_INTERVAL SECOND
+#define WRITES_FLOW_FOR (2 * SECOND) // after a cut with audits
 // The pause between two looks for audits is this part of the time since the last cut.
 #define IDLE_SHARE 8
 #define SHORTEST_PAUSE (MILLISECOND / 4)
@@ -39,6 +40,7 @@ struct Worker {
     bool due;         // make a cut without a look first
     bool leave_scans; // a cut failed, perhaps on its slice, which must not hold up live changes
     int64_t last_cut;
+    int64_t writes_flow_until;
     int64_t failing_since; // 0 unless the last cut failed
 
     const Survey *survey;
@@ -146,6 +148,8 @@ static Error *push(Worker *worker, Cut *cut, uint64_t barrier) {
     worker->clear_owed = worker->clear_owed || cut->has_audits || cut->bulk.taken > 0;
     worker->survey_owed = worker->survey_owed || cut->has_audits || cut->bulk.grew;
     worker->last_cut = clock_steady();
+    if (cut->has_audits)
+        worker->writes_flow_until = worker->last_cut + WRITES_FLOW_FOR;
     return NULL;
 }
 
@@ -163,7 +167,10 @@ static Error *cut_failed(Worker *worker, Error *error) {
 
 static CutOrder next_order(const Worker *worker) {
     const Wire__Orders *orders = uplink_orders(worker->uplink);
-    CutOrder order = {orders->scans, worker->leave_scans ? 0 : orders->n_scans, {0, UINT64_MAX}};
+    CutOrder order = {.scans = orders->scans,
+                      .scan_count = worker->leave_scans ? 0 : orders->n_scans,
+                      .writes_flow = clock_steady() < worker->writes_flow_until,
+                      .bulk.slice = UINT64_MAX};
     if (worker->bulk_limit)
         order.bulk = (BulkOrder){worker->bulk_limit, orders->hold_bulk ? 0 : worker->bulk_limit};
     return order;

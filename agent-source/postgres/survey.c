@@ -111,8 +111,9 @@ static Error *note_dropped(Surveyor *surveyor, Tables former) {
     SCOPED_RESULT(places);
     for (size_t i = 0; i < former.count; i++)
         sql_array_add(&oids, span_of(arena_format(arena, "%u", former.items[i]->record.oid)));
-    if (former.count > 0)
-        TRY(pg_query(surveyor->group->pg, SQL_DROPPED_TABLES, PG_PARAMS(oids.data), &places));
+    if (former.count == 0)
+        return NULL;
+    TRY(pg_query(surveyor->group->pg, SQL_DROPPED_TABLES, PG_PARAMS(oids.data), &places));
     for (int row = 0; row < PQntuples(places); row++)
         VECTOR_ADD(arena, surveyor->survey.dropped,
                    former.items[pg_integer(places, row, 0)]->record.id);
