@@ -137,6 +137,8 @@ static void add_cut(Hub *hub, Stream *stream, const Wire__Cut *cut) {
     stream->head.number++;
     stream->head.id = upload->cut_id;
     stream->head.rows += upload->rows;
+    if (upload->rows > 0)
+        stream->live_at = clock_steady();
     stream->head.bytes += upload->bytes + wire__cut__get_packed_size(cut) + RECORD_OVERHEAD;
 
     Saved__Cut saved = SAVED__CUT__INIT;

@@ -6,15 +6,23 @@
 // How long a target waits for others that may want the same scans.
 #define GATHER_TIME (250 * MILLISECOND)
 #define LONGEST_ORDER 256
+#define LIVE_TIME (2 * SECOND)
+#define SLICES_AHEAD_OF_LIVE 2 // one is applied while the next is read
 
 static bool needs_beginning(const Claim *claim) {
     return claim_is_pending(claim) && !claim->scan;
 }
 
+// A live change waits for every slice before it, so scans keep a shorter lead while changes flow.
+static size_t slices_ahead(const Stream *stream) {
+    bool live = stream->live_at && clock_steady() - stream->live_at < LIVE_TIME;
+    return live ? SLICES_AHEAD_OF_LIVE : SLICES_AHEAD;
+}
+
 static bool takes_slices(const Follower *follower) {
     return (follower->pending > 0 || follower->bound > 0) && follower->pulls > 0 &&
            agent_is_live(follower->target) && !follower->stalled && !follower_is_lost(follower) &&
-           follower->slices[SLICES_AHEAD - 1] <= follower->position.number;
+           follower->slices[slices_ahead(follower->stream) - 1] <= follower->position.number;
 }
 
 // Whether some target has yet to say what it wants.

@@ -43,6 +43,7 @@ typedef struct {
     bool unsaved; // it goes into the next commit, with those followers that are urgent
     bool trimmed; // the store has nothing left of the cuts up to the base
     bool stalled;
+    int64_t live_at;    // when the last cut with live changes came, by the steady clock; or 0
     uint64_t bulk_rows; // SourceState.bulk_rows
     Problems problems;
     Answer answers[ANSWERS_KEPT]; // newest first

@@ -68,6 +68,19 @@ def test_fetching_ahead_from_another_history_is_noticed(played):
     assert pull_after(target, first).status == LOST
 
 
+def test_live_changes_queue_behind_two_slices_at_most(stage):
+    source = stage.source(shape(T, "t"))
+    target = stage.target(wanted=[T])
+    (order,) = source.wait_for_scans()
+    (order,) = source.push_slice(order, "0\tx").scans
+    assert source.push_slice(order, "1\tx").scans
+    assert not source.push(chunk(T, "2\tx")).scans
+    target.pull()
+    target.takings = {"tables": [T], "loading": [T]}
+    target.report()
+    assert source.push(chunk(T, "3\tx")).scans
+
+
 def push_bulk(source, rows):
     """Pushes a slice of a bulk with more to come, and says whether the next must wait."""
     push = source.next_push(chunk(T, "\n".join(["1\tx"] * rows), rows=rows))
