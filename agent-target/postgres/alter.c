@@ -122,13 +122,13 @@ static Error *plan_renaming(Ddl *ddl, const Table *table, const TableList *all, 
     return plan_move(ddl, &layout.relation, mapping);
 }
 
-static Error *plan_detaching(Ddl *ddl, const Mapping *mapping, const char *oid) {
-    const char *parent = NULL;
-    TRY(ownership_former_parent(ddl->destination, mapping, oid, &ddl->arena, &parent));
-    if (parent)
-        sql_add(ddl->statements, SQL_DETACH_PARTITION, "parent", parent, "schema", mapping->schema,
-                "name", mapping->table, NULL);
-    return NULL;
+// The partition stays attached, under another name. Detaching it would take along the rows that
+// the source has since put into another partition, and fail if any of them is referred to.
+static Error *plan_beside_partition(Ddl *ddl, const Mapping *mapping, const char *oid) {
+    rename_table(
+        ddl, mapping->schema, mapping->table,
+        arena_format(&ddl->arena, "%s_part%s", fitting_stem(&ddl->arena, mapping->table), oid));
+    return plan_creation(ddl, mapping, false);
 }
 
 Error *alter_plan(Destination *destination, const Table *table, const Mapping *earlier,
@@ -141,8 +141,11 @@ Error *alter_plan(Destination *destination, const Table *table, const Mapping *e
     if (earlier && table->renaming)
         TRY(plan_renaming(&ddl, table, all, &oid));
     alterations->moved = earlier && !oid;
+    bool in_the_way = false;
     if (oid && !earlier)
-        TRY(plan_detaching(&ddl, table->mapping, oid));
+        TRY(ownership_is_former_partition(destination, table->mapping, oid, &in_the_way));
+    if (in_the_way)
+        return plan_beside_partition(&ddl, table->mapping, oid);
     if (oid)
         return fitting_plan(&ddl, table, earlier, oid, &alterations->stale);
     alterations->keyless = !earlier && may_defer_key(&ddl, table->mapping, all);

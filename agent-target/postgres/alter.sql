@@ -18,6 +18,3 @@ alter table {{table}} rename to {{name|name}};
 
 -- name: move_table
 alter table {{table}} set schema {{schema|name}};
-
--- name: detach_partition
-alter table {{parent}} detach partition {{schema|name}}.{{name|name}};

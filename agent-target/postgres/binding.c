@@ -133,7 +133,7 @@ static Error *bind_conditions(Binding *binding) {
         return error_hint(error_new(ERROR_OPERATOR, "it has no column %s", mapping->age_column),
                           "set age_column to one of its date or timestamp columns");
     binding->deletable =
-        arena_format(arena, "%s and (t.%s < now() - interval '%" PRId64 " us') is not true",
+        arena_format(arena, "%s and (t.%s < now() - interval '1 us' * %" PRId64 ") is not true",
                      binding->deletable, age->sql, mapping->keep_older_than);
     return NULL;
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define LONGEST_STEM 52 // leaves room for a suffix in a name of 63 bytes
+#define LONGEST_STEM 48 // leaves room for a suffix in a name of 63 bytes
 
 // An existing column, as the statements so far leave it.
 typedef struct {
@@ -121,13 +121,18 @@ static bool is_mapped(const Mapping *mapping, const char *name) {
     return false;
 }
 
+const char *fitting_stem(Arena *arena, const char *name) {
+    size_t size = strnlen(name, LONGEST_STEM);
+    while (((unsigned char)name[size] & 0xc0) == 0x80)
+        size--;
+    return arena_copy(arena, name, size);
+}
+
 static void move_aside(Fitting *fitting, Slot *slot) {
-    int stem = (int)strnlen(slot->name, LONGEST_STEM);
-    while (((unsigned char)slot->name[stem] & 0xc0) == 0x80)
-        stem--;
-    const char *name = arena_format(fitting->arena, "%.*s_old", stem, slot->name);
+    const char *stem = fitting_stem(fitting->arena, slot->name);
+    const char *name = arena_format(fitting->arena, "%s_old", stem);
     for (int n = 2; slot_named(fitting, name) || is_mapped(fitting->mapping, name); n++)
-        name = arena_format(fitting->arena, "%.*s_old%d", stem, slot->name, n);
+        name = arena_format(fitting->arena, "%s_old%d", stem, n);
     rename_slot(fitting, slot, name);
 }
 

@@ -15,6 +15,9 @@ OwnColumns fitting_own_columns(Arena *arena, const Mapping *mapping);
 // The quoted names of the key's columns at the target.
 const char *fitting_key(Arena *arena, const Mapping *mapping);
 
+// The name, cut short enough to take a suffix.
+const char *fitting_stem(Arena *arena, const char *name);
+
 // The statements call the table by the mapping's name. `earlier` may be NULL. Sets *stale if the
 // rows in place need a shake.
 MUST_CHECK Error *fitting_plan(Ddl *ddl, const Table *table, const Mapping *earlier,

@@ -33,15 +33,14 @@ static Error *find_loop(Destination *destination, const Wire__Table *shape, cons
     return NULL;
 }
 
-Error *ownership_former_parent(Destination *destination, const Mapping *mapping, const char *oid,
-                               Arena *arena, const char **parent) {
-    *parent = NULL;
+Error *ownership_is_former_partition(Destination *destination, const Mapping *mapping,
+                                     const char *oid, bool *is) {
+    *is = false;
     if (!destination->installed || strcasecmp(mapping->table, mapping->shape->name) != 0)
         return NULL;
     SCOPED_RESULT(found);
-    TRY(pg_query(destination->pg, SQL_ENCLOSING, PG_PARAMS(oid, mapping->source), &found));
-    if (PQntuples(found) > 0)
-        *parent = arena_text(arena, PQgetvalue(found, 0, 0));
+    TRY(pg_query(destination->pg, SQL_IS_ENCLOSED, PG_PARAMS(oid, mapping->source), &found));
+    *is = PQntuples(found) > 0;
     return NULL;
 }
 
@@ -64,10 +63,8 @@ Error *ownership_examine(Destination *destination, const Table *table, Arena *ar
             : "true";
     TRY(ownership_has_rows(destination, &layout, own, &finding->has_rows));
     TRY(find_loop(destination, mapping->shape, oid, &finding->loops));
-    const char *parent = NULL;
-    TRY(ownership_former_parent(destination, mapping, oid, arena, &parent));
-    finding->owned = parent != NULL;
-    if (parent || !destination->installed)
+    TRY(ownership_is_former_partition(destination, mapping, oid, &finding->owned));
+    if (finding->owned || !destination->installed)
         return NULL;
     SCOPED_RESULT(writers);
     TRY(pg_query(destination->pg, SQL_WRITERS,

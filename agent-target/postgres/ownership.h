@@ -12,10 +12,10 @@ MUST_CHECK Error *ownership_locate(Destination *destination, const Table *table,
 // The oid of the table written so far, whatever its name is now; NULL if there is none.
 MUST_CHECK Error *ownership_stored(Destination *destination, const Table *table, Arena *arena,
                                    const char **oid);
-// A partition that the source detaches becomes a table of its own there. This gives the parent
-// that its namesake at the target must leave, or NULL.
-MUST_CHECK Error *ownership_former_parent(Destination *destination, const Mapping *mapping,
-                                          const char *oid, Arena *arena, const char **parent);
+// A partition that the source detaches becomes a table of its own there. This tells whether `oid`,
+// its namesake at the target, is a part of a table that the same source writes.
+MUST_CHECK Error *ownership_is_former_partition(Destination *destination, const Mapping *mapping,
+                                                const char *oid, bool *is);
 // For each of the layout's columns, the name under which it was last written, or NULL.
 MUST_CHECK Error *ownership_written_names(Destination *destination, const Table *table,
                                           const Layout *layout, Arena *arena, const char ***names);

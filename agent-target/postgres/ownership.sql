@@ -21,10 +21,9 @@ where t.relation = any (array(select $1::oid::regclass
                               union select relid from pg_partition_tree($1::oid)
                               union select pg_partition_ancestors($1::oid)))
 
--- The parent of the partition $1, if the source $2 writes a table that it is a part of.
--- name: enclosing
-select inhparent::regclass
-from pg_inherits
+-- A row if the source $2 writes a table that the partition $1 is a part of.
+-- name: is_enclosed
+select from pg_inherits
 where inhrelid = $1
   and exists (select from rowcast.target_tables t
               join rowcast.target_streams s on s.id = t.stream

@@ -82,6 +82,10 @@ class Cluster:
         self.admin.sql("create role app login")
         self.version = int(self.admin.value("show server_version_num")) // 10000
 
+    @property
+    def has_icu(self):
+        return self.admin.value("select exists (select from pg_collation where collprovider = 'i')")
+
     def start(self):
         command = ["setpriv", "--pdeathsig", "QUIT", PG_BIN / "postgres", "-D", self.data]
         with self.log_path.open("ab") as log:

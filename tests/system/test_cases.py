@@ -15,8 +15,7 @@ def pytest_generate_tests(metafunc):
 
 def test_case(rowcast, case):
     script = case.read_bytes().decode()
-    has_icu = "select exists (select from pg_collation where collprovider = 'i')"
-    if "provider = icu" in script and not rowcast.cluster.admin.value(has_icu):
+    if "provider = icu" in script and not rowcast.cluster.has_icu:
         pytest.skip("this server was built without ICU")
     story = Story(rowcast)
     story.play(script)

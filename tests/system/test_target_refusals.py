@@ -174,6 +174,8 @@ def test_a_swap_that_would_set_off_a_delete_trigger_stays_parked(rowcast, source
 
 
 def test_keys_that_collide_only_at_the_target_are_never_merged(rowcast, source, target):
+    if not rowcast.cluster.has_icu:
+        pytest.skip("this server was built without ICU")
     source.sql("create table tag (name text primary key, n int); insert into tag values ('a', 1)")
     target.sql("""
         create collation blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
