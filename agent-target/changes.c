@@ -6,6 +6,9 @@
 #include "common/spool.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#define FEWEST_SORTED 1000
 
 typedef struct {
     size_t record; // in the spool
@@ -154,6 +157,27 @@ static void fold_free(Fold *fold) {
     keyset_free(&fold->keys);
 }
 
+static int compare_first_fields(const void *a, const void *b) {
+    Span first = row_prefix(*(const Span *)a, 1);
+    Span second = row_prefix(*(const Span *)b, 1);
+    if (first.size != second.size)
+        return first.size < second.size ? -1 : 1;
+    return memcmp(first.data, second.data, first.size);
+}
+
+// A bulk is written faster in the order of its key, which for integers is known here.
+static void put_in_order(const Table *table, Span *rows, size_t count) {
+    if (count < FEWEST_SORTED ||
+        table->mapping->shape->columns[0]->type->logical != WIRE__LOGICAL__LOGICAL_INTEGER)
+        return;
+    for (size_t i = 1; i < count; i++) {
+        if (compare_first_fields(&rows[i - 1], &rows[i]) > 0) {
+            qsort(rows, count, sizeof *rows, compare_first_fields);
+            return;
+        }
+    }
+}
+
 // Folds entries from *next on, up to the size of a batch, and hands over the result.
 static Error *read_batch(Changes *changes, Table *table, Wire__Chunk__Kind kind, size_t *next,
                          BatchReader *reader, void *context) {
@@ -180,6 +204,8 @@ static Error *read_batch(Changes *changes, Table *table, Wire__Chunk__Kind kind,
             fold.rows[rows.count++] = fold.rows[i];
     }
     keyset_free(&fold.keys);
+    if (!rows.sliced)
+        put_in_order(table, fold.rows, rows.count);
     return rows.count > 0 ? reader(context, table, rows) : NULL;
 }
 
