@@ -164,10 +164,10 @@ def test_a_large_cut_lands_over_links_that_keep_dropping(rowcast, source, target
     port = rowcast.hub.port
     with Link(port, drop_after=600_000) as up, Link(port, drop_after=600_000) as down:
         source.configure(hub=up.address)
-        target.configure(hub=down.address)
+        target.configure(hub=down.address, changed_at_column="written_at")
         rowcast.start()
         rowcast.settle()
         source.sql(f"insert into t select i, {NOISE} from generate_series(1, 60000) i")
         rowcast.assert_replicated()
         assert min(up.drops, down.drops) >= 4
-        assert target.value("select count(distinct xmin::text) from t") == 1
+        assert target.value("select count(distinct written_at) from t") == 1
