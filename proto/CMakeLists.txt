@@ -1,6 +1,6 @@
 find_program(PROTOC_C protoc-c REQUIRED)
 
-set(definitions stream.proto admin.proto link.proto)
+set(definitions problem.proto stream.proto inquiry.proto reconcile.proto admin.proto link.proto)
 set(out ${PROJECT_BINARY_DIR}/generated/proto)
 list(TRANSFORM definitions REPLACE "(.*)\\.proto" "${out}/\\1.pb-c.c" OUTPUT_VARIABLE sources)
 list(TRANSFORM definitions REPLACE "(.*)\\.proto" "${out}/\\1.pb-c.h" OUTPUT_VARIABLE headers)

@@ -1,0 +1,11 @@
+// The patterns of `rowcast reconcile`, each a preset of how the delta is applied.
+#pragma once
+
+#include "agent-target/reconcile/attempt.h"
+
+// Whether the order needs every right row in the mirror, and not only those that differ.
+bool pattern_needs_all_rows(const Wire__Order *order);
+// Comes before anything is staged. Fails if the pattern cannot be used on the table.
+MUST_CHECK Error *pattern_check(Attempt *attempt);
+// Comes after the comparison, outside the snapshot. Fills in attempt->repair.
+MUST_CHECK Error *pattern_apply(Attempt *attempt);
