@@ -12,3 +12,12 @@ int stop_descriptor(void);
 RETURNS_ERROR Error *stop_error(void);
 // Returns early, and false, when a stop is requested.
 bool stop_sleep(int64_t duration);
+
+// A request to stop for some threads alone. In a thread that obeys one, the calls above that watch
+// for a stop answer to both requests.
+typedef struct Stopper Stopper;
+
+MUST_CHECK Error *stopper_new(Stopper **stopper);
+void stopper_free(Stopper *stopper); // once its threads have ended
+void stopper_obey(const Stopper *stopper);
+void stopper_request(Stopper *stopper);

@@ -20,6 +20,9 @@ typedef struct {
 
     Wire__Finding *finding;
     Wire__Repair *repair;
+    // Of repair->refused, those that were to be inserted, updated and deleted. They move to these
+    // counts if they go through when the task's other tables have been repaired.
+    Wire__Repair *refused;
     struct Errand *errand; // the task's own state
 } Attempt;
 
