@@ -5,6 +5,7 @@ add_library(common STATIC
   clock.c
   config.c
   credentials.c
+  dataset.c
   error.c
   fault.c
   ini.c
@@ -20,6 +21,7 @@ add_library(common STATIC
   setting.c
   spool.c
   stop.c
+  tally.c
   throttle.c
   wire.c)
 target_link_libraries(common PUBLIC wire Threads::Threads PkgConfig::SODIUM PkgConfig::XXHASH
@@ -27,9 +29,17 @@ target_link_libraries(common PUBLIC wire Threads::Threads PkgConfig::SODIUM PkgC
 
 add_library(common_postgres STATIC
   postgres/connection.c
+  postgres/dataset.c
   postgres/errors.c
+  postgres/query.c
+  postgres/range.c
   postgres/schema.c
   postgres/sql.c
-  postgres/statements.c)
-embed_sql(common_postgres postgres/connection.sql postgres/schema.sql)
+  postgres/statements.c
+  postgres/types.c)
+embed_sql(common_postgres
+  postgres/connection.sql
+  postgres/dataset.sql
+  postgres/range.sql
+  postgres/schema.sql)
 target_link_libraries(common_postgres PUBLIC common PkgConfig::PQ)

@@ -70,7 +70,7 @@ static Error *damaged(const char *how) {
 Error *chunk_check(const Wire__Chunk *chunk) {
     if (chunk->size > LARGEST_TEXT || chunk->rows > chunk->size || chunk->payload.len > chunk->size)
         return damaged("its sizes are out of bounds");
-    if ((unsigned)chunk->kind > WIRE__CHUNK__KIND__AUDITS ||
+    if ((unsigned)chunk->kind > WIRE__CHUNK__KIND__ENTRIES ||
         (unsigned)chunk->codec > WIRE__CHUNK__CODEC__ZSTD)
         return damaged("its kind or codec is unknown");
     return chunk->checksum == checksum(chunk) ? NULL : damaged("its checksum is wrong");

@@ -3,15 +3,21 @@
 #include "common/ini.h"
 #include "common/setting.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define LONGEST_DATASET 63
+
+// The first words of the headings, by OptionScope.
+static const char *const KINDS[] = {NULL, "table", "group", "dataset"};
 
 typedef struct {
     OptionScope scope;
     int line;
     const char *heading;
-    Pattern pattern;   // of a [table] or [group] section
+    Pattern pattern;   // what follows the kind in its heading
     Setting *settings; // one for each option; without text if the section does not set it
 } Section;
 
@@ -41,12 +47,21 @@ static Error *suggest(Error *error, const char *wrong, TextList known, const cha
                    : error_hint(error, "%s", otherwise);
 }
 
-static const Option *find_option(const ConfigSchema *schema, const char *name) {
+static bool may_stand_in(const Option *option, OptionScope scope) {
+    if (scope == SCOPE_MAIN)
+        return option->scope != SCOPE_DATASET;
+    return option->scope == scope || (scope == SCOPE_DATASET && option->per_dataset);
+}
+
+// Of two with this name, the one for the scope.
+static const Option *find_option(const ConfigSchema *schema, OptionScope scope, const char *name) {
+    const Option *found = NULL;
     for (size_t i = 0; i < schema->count; i++) {
-        if (strcmp(schema->options[i].name, name) == 0)
-            return &schema->options[i];
+        const Option *option = &schema->options[i];
+        if (strcmp(option->name, name) == 0 && (!found || may_stand_in(option, scope)))
+            found = option;
     }
-    return NULL;
+    return found;
 }
 
 static bool has_scope(const ConfigSchema *schema, OptionScope scope) {
@@ -60,13 +75,28 @@ static bool has_scope(const ConfigSchema *schema, OptionScope scope) {
 static Error *unknown_section(Config *config, const char *kind) {
     TextList known = {0};
     VECTOR_ADD(&config->arena, known, config->schema->section);
-    if (has_scope(config->schema, SCOPE_TABLE))
-        VECTOR_ADD(&config->arena, known, "table");
-    if (has_scope(config->schema, SCOPE_GROUP))
-        VECTOR_ADD(&config->arena, known, "group");
+    for (OptionScope scope = SCOPE_TABLE; scope <= SCOPE_DATASET; scope++) {
+        if (has_scope(config->schema, scope))
+            VECTOR_ADD(&config->arena, known, KINDS[scope]);
+    }
     return suggest(error_new(ERROR_USAGE, "unknown section [%s]", kind), kind, known,
                    arena_format(&config->arena, "this program's config has a [%s] section",
                                 config->schema->section));
+}
+
+static Error *check_dataset_name(const char *name) {
+    size_t size = 0;
+    while (isalnum((unsigned char)name[size]) || name[size] == '_' || name[size] == '-')
+        size++;
+    if (!name[size] && size <= LONGEST_DATASET)
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "\"%s\" cannot be a dataset's name", name),
+                      "use up to %d ASCII letters, digits, _ and -", LONGEST_DATASET);
+}
+
+static bool is_headed(const Section *section, OptionScope scope, const char *name) {
+    return section->scope == scope &&
+           (scope == SCOPE_DATASET ? strcasecmp : strcmp)(section->pattern.text, name) == 0;
 }
 
 // A heading that comes again goes on with the same section.
@@ -80,19 +110,20 @@ static Error *open_section(Config *config, const IniEntry *entry, Section **sect
     size_t size = strcspn(entry->section, " \t");
     const char *kind = arena_copy(arena, entry->section, size);
     const char *name = entry->section + size + strspn(entry->section + size, " \t");
-    Section added = {.scope = strcasecmp(kind, "table") == 0 ? SCOPE_TABLE : SCOPE_GROUP,
-                     .line = entry->line,
-                     .heading = entry->section};
-    if ((added.scope == SCOPE_GROUP && strcasecmp(kind, "group") != 0) ||
-        !has_scope(config->schema, added.scope))
+    Section added = {.scope = SCOPE_DATASET, .line = entry->line, .heading = entry->section};
+    while (added.scope != SCOPE_MAIN && strcasecmp(kind, KINDS[added.scope]) != 0)
+        added.scope--;
+    if (added.scope == SCOPE_MAIN || !has_scope(config->schema, added.scope))
         return unknown_section(config, kind);
     if (!name[0])
         return error_hint(error_new(ERROR_USAGE, "the section [%s] has no name", kind),
                           "write [%s NAME]", kind);
+    if (added.scope == SCOPE_DATASET)
+        TRY(check_dataset_name(name));
     TRY(pattern_parse(arena, name, &added.pattern));
     for (size_t i = 0; i < config->sections.count; i++) {
         *section = &config->sections.items[i];
-        if ((*section)->scope == added.scope && strcmp((*section)->pattern.text, name) == 0)
+        if (is_headed(*section, added.scope, name))
             return NULL;
     }
     added.settings = ARENA_NEW(arena, Setting, config->schema->count);
@@ -122,13 +153,14 @@ static Error *set_option(Config *config, Section *section, const IniEntry *entry
     if (!section)
         return error_hint(error_new(ERROR_USAGE, "%s stands before any section", entry->name),
                           "start the file with [%s]", main_name);
-    const Option *option = find_option(config->schema, entry->name);
+    const Option *option = find_option(config->schema, section->scope, entry->name);
     if (!option)
         return unknown_option(config, entry->name);
-    if (section->scope != SCOPE_MAIN && section->scope != option->scope)
-        return error_hint(
-            error_new(ERROR_USAGE, "%s cannot be set in [%s]", entry->name, section->heading),
-            "move it to [%s]", main_name);
+    if (!may_stand_in(option, section->scope))
+        return error_hint(error_new(ERROR_USAGE, "%s cannot be set in [%s]", entry->name,
+                                    section->heading ? section->heading : main_name),
+                          "move it to [%s]",
+                          option->scope == SCOPE_DATASET ? "dataset NAME" : main_name);
     Setting *setting = &section->settings[option - config->schema->options];
     if (setting->text)
         return error_hint(error_new(ERROR_USAGE, "%s is set twice", entry->name),
@@ -137,24 +169,44 @@ static Error *set_option(Config *config, Section *section, const IniEntry *entry
     return entry->value[0] ? fill_setting(config, setting) : NULL;
 }
 
+static Error *lacks(const Config *config, int line, const char *heading, const Option *option) {
+    return error_hint(
+        at_line(config, line, error_new(ERROR_USAGE, "[%s] lacks %s", heading, option->name)),
+        "add `%s = ...`. %s", option->name, option->help ? option->help : "");
+}
+
+static Error *check_required(const Config *config, const Option *option) {
+    if (option->scope != SCOPE_DATASET && !config_get(config, option->name))
+        return lacks(config, config->main.line, config->schema->section, option);
+    for (size_t i = 0; option->scope == SCOPE_DATASET && i < config->sections.count; i++) {
+        const Section *section = &config->sections.items[i];
+        if (section->scope == SCOPE_DATASET &&
+            !config_for_dataset(config, section->pattern.text, option->name))
+            return lacks(config, section->line, section->heading, option);
+    }
+    return NULL;
+}
+
 static Error *fill_defaults(Config *config) {
     for (size_t i = 0; i < config->schema->count; i++) {
         const Option *option = &config->schema->options[i];
         config->defaults[i] = (Setting){.option = option, .text = option->fallback};
         if (option->fallback)
             TRY(fill_setting(config, &config->defaults[i]));
-        if (option->required && !config_get(config, option->name))
-            return error_hint(at_line(config, config->main.line,
-                                      error_new(ERROR_USAGE, "[%s] lacks %s",
-                                                config->schema->section, option->name)),
-                              "add `%s = ...`. %s", option->name, option->help ? option->help : "");
+        if (option->required)
+            TRY(check_required(config, option));
     }
     return NULL;
 }
 
 static Error *load(Config *config) {
     IniEntries entries = {0};
-    TRY(ini_read(&config->arena, config->path, &entries));
+    const char *block = NULL;
+    for (size_t i = 0; i < config->schema->count; i++) {
+        if (config->schema->options[i].type == OPTION_QUERY)
+            block = config->schema->options[i].name;
+    }
+    TRY(ini_read(&config->arena, config->path, block, &entries));
     Section *section = NULL;
     for (size_t i = 0; i < entries.count; i++) {
         const IniEntry *entry = &entries.items[i];
@@ -191,7 +243,7 @@ void config_free(Config *config) {
 // The most specific section that sets the option wins, and the later of two equals.
 static const Setting *look_up(const Config *config, OptionScope scope, TableName name,
                               const char *option_name) {
-    const Option *option = find_option(config->schema, option_name);
+    const Option *option = find_option(config->schema, scope, option_name);
     if (!option)
         abort();
     ptrdiff_t index = option - config->schema->options;
@@ -223,13 +275,26 @@ const Setting *config_for_group(const Config *config, const char *group, const c
     return look_up(config, SCOPE_GROUP, (TableName){.table = group}, option);
 }
 
+const Setting *config_for_dataset(const Config *config, const char *dataset, const char *option) {
+    return look_up(config, SCOPE_DATASET, (TableName){.table = dataset}, option);
+}
+
+TextList config_datasets(const Config *config, Arena *arena) {
+    TextList names = {0};
+    for (size_t i = 0; i < config->sections.count; i++) {
+        if (config->sections.items[i].scope == SCOPE_DATASET)
+            VECTOR_ADD(arena, names, config->sections.items[i].pattern.text);
+    }
+    return names;
+}
+
 const char *config_text(const Config *config, const char *option) {
     const Setting *setting = config_get(config, option);
     return setting ? setting->text : NULL;
 }
 
 const Setting *config_next(const Config *config, const char *option, size_t *place) {
-    ptrdiff_t index = find_option(config->schema, option) - config->schema->options;
+    ptrdiff_t index = find_option(config->schema, SCOPE_MAIN, option) - config->schema->options;
     while (*place < config->sections.count) {
         const Setting *setting = &config->sections.items[(*place)++].settings[index];
         if (setting->text && setting->text[0])

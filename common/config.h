@@ -14,6 +14,7 @@ typedef enum {
     OPTION_SIZE,     // `number`, in bytes
     OPTION_RATE,     // `number`, in bytes a second
     OPTION_DURATION, // `number`, in microseconds
+    OPTION_QUERY,    // a block of lines (common/ini.h); a program has at most one
     OPTION_CHOICE,   // `number` is the index in `choices`
 } OptionType;
 
@@ -21,12 +22,15 @@ typedef enum {
     SCOPE_MAIN,
     SCOPE_TABLE, // in [table PATTERN], or in the main section as the default
     SCOPE_GROUP, // in [group NAME], or in the main section as the default
+    // In [dataset NAME] alone. It may have the name of an option of another scope.
+    SCOPE_DATASET,
 } OptionScope;
 
 typedef struct {
     const char *name;
     OptionType type;
     OptionScope scope;
+    bool per_dataset; // of another scope, but [dataset NAME] may set it too
     bool required;
     const char *fallback; // the default as users would write it, or NULL
     const char *choices;  // "first|second"
@@ -63,9 +67,13 @@ void config_free(Config *config);
 const Setting *config_get(const Config *config, const char *option);
 const Setting *config_for_table(const Config *config, TableName table, const char *option);
 const Setting *config_for_group(const Config *config, const char *group, const char *option);
+// The dataset must be one of config_datasets().
+const Setting *config_for_dataset(const Config *config, const char *dataset, const char *option);
 const char *config_text(const Config *config, const char *option);
 // Steps through the [table] and [group] sections that set an option. *place starts at 0.
 const Setting *config_next(const Config *config, const char *option, size_t *place);
+// The names of the [dataset] sections. No two differ only in letter case.
+TextList config_datasets(const Config *config, Arena *arena);
 
 // Whether one of a setting's patterns matches.
 bool setting_matches(const Setting *tables, TableName table);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define LARGEST_FILE MIB
 
@@ -73,15 +74,57 @@ static void cut_comment(char *line) {
     }
 }
 
-static char *next_line(char **text, int *number) {
+static char *take_line(char **text, int *number) {
     char *line = *text;
     char *end = line + strcspn(line, "\r\n");
     *text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
     *end = '\0';
     ++*number;
-    line = trim(line);
+    return line;
+}
+
+static char *next_line(char **text, int *number) {
+    char *line = trim(take_line(text, number));
     cut_comment(line);
     return trim(line);
+}
+
+// Steps over the blanks at the start of a line, and counts them.
+static size_t skip_indent(const char **line) {
+    size_t count = 0;
+    for (; **line != '\r' && **line != '\n' && blank_size(*line); count++)
+        *line += blank_size(*line);
+    return count;
+}
+
+static bool starts_block(const char *text, const char *name) {
+    skip_indent(&text);
+    if (!name || strncasecmp(text, name, strlen(name)) != 0)
+        return false;
+    text += strlen(name);
+    skip_indent(&text);
+    return *text == '=';
+}
+
+// Gives `name = value` as one text, with its line ends. A comment of the file's own does not end
+// it.
+static char *take_block(Arena *arena, char **text, int *number) {
+    SCOPED_BUFFER(block);
+    const char *first = take_line(text, number);
+    size_t indent = skip_indent(&first);
+    buffer_add_text(&block, first);
+    while (**text) {
+        const char *start = *text;
+        bool continued = block.data[block.size - 1] == '\\';
+        bool inside = skip_indent(&start) > indent || continued || strchr("\r\n", *start);
+        if (!inside && *start != '#' && *start != ';')
+            break;
+        const char *line = take_line(text, number);
+        buffer_cut(&block, block.size - continued);
+        if (inside)
+            buffer_format(&block, "\n%s", line);
+    }
+    return trim(arena_text(arena, block.data));
 }
 
 // Whether the next line is a heading or starts with `name =`.
@@ -164,7 +207,8 @@ static Error *parse_option(Arena *arena, char *line, char **text, int *number, I
     char *equals = line + strcspn(line, "=:/");
     if (*equals != '=' || equals == line)
         return error_hint(error_new(ERROR_USAGE, "this line is neither an option nor a heading"),
-                          "write name = value, or start a comment with #");
+                          "write name = value, or start a comment with #; indent the further "
+                          "lines of a query");
     *equals = '\0';
     char *name = trim(line);
     for (char *c = name; *c; c++)
@@ -174,7 +218,7 @@ static Error *parse_option(Arena *arena, char *line, char **text, int *number, I
     return error_context(fill_variables(arena, value, &entry->value), "%s", name);
 }
 
-Error *ini_read(Arena *arena, const char *path, IniEntries *entries) {
+Error *ini_read(Arena *arena, const char *path, const char *block, IniEntries *entries) {
     SCOPED_BUFFER(bytes);
     TRY(read_bytes(path, &bytes));
     char *text = decode_any(arena, &bytes);
@@ -182,10 +226,11 @@ Error *ini_read(Arena *arena, const char *path, IniEntries *entries) {
         return error_hint(error_new(ERROR_USAGE, "%s is not a text file", path),
                           "save it as UTF-8");
     for (int number = 0; *text;) {
-        char *line = next_line(&text, &number);
+        IniEntry entry = {.line = number + 1};
+        char *line = starts_block(text, block) ? take_block(arena, &text, &number)
+                                               : next_line(&text, &number);
         if (!line[0])
             continue;
-        IniEntry entry = {.line = number};
         Error *error = line[0] == '[' ? parse_heading(line, &entry)
                                       : parse_option(arena, line, &text, &number, &entry);
         TRY(error_context(error, "%s:%d", path, entry.line));

@@ -14,5 +14,6 @@ typedef struct {
 
 typedef VECTOR(IniEntry) IniEntries;
 
-// No error repeats a value, which may be a secret.
-MUST_CHECK Error *ini_read(Arena *arena, const char *path, IniEntries *entries);
+// No error repeats a value, which may be a secret. The option named `block`, if that is not NULL,
+// has no comments, and goes on in the lines that are indented further than its name.
+MUST_CHECK Error *ini_read(Arena *arena, const char *path, const char *block, IniEntries *entries);

@@ -231,6 +231,22 @@ static size_t distance(const char *a, const char *b) {
     return rows[a_size % 3][b_size];
 }
 
+size_t names_find(const char *wanted, const char *const *names, size_t count) {
+    SCOPED_ARENA(arena);
+    const char *folded = name_fold(&arena, wanted, false);
+    size_t found = count;
+    size_t matches = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(wanted, names[i]) == 0)
+            return i;
+        if (strcmp(folded, name_fold(&arena, names[i], false)) == 0) {
+            found = i;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : count;
+}
+
 const char *names_nearest(const char *wrong, const char *const *candidates, size_t count) {
     size_t size = strlen(wrong);
     size_t limit = size / 3 + 2;

@@ -28,14 +28,20 @@ static void print_wrapped(const char *text) {
 }
 
 static const char *type_name(const Option *option) {
-    static const char *const names[] = {"text",   "path", "names", "tables",  "yes|no",
-                                        "number", "size", "rate",  "duration"};
+    static const char *const names[] = {"text",   "path", "names", "tables",   "yes|no",
+                                        "number", "size", "rate",  "duration", "SQL"};
     return option->type == OPTION_CHOICE ? option->choices : names[option->type];
 }
 
 static const char *scope_note(const Option *option) {
-    static const char *const notes[] = {"", " Also per table.", " Also per group."};
-    return notes[option->scope];
+    static const char *const notes[] = {"", " Also per table.", " Also per group.", ""};
+    return option->per_dataset ? " Also per table and per dataset." : notes[option->scope];
+}
+
+// A program's table has the options of [dataset] together, at its end.
+static bool starts_datasets(const ConfigSchema *schema, size_t place) {
+    return schema->options[place].scope == SCOPE_DATASET &&
+           schema->options[place - 1].scope != SCOPE_DATASET;
 }
 
 static void print_help(const Program *program, const Flag *flags, size_t count) {
@@ -47,6 +53,8 @@ static void print_help(const Program *program, const Flag *flags, size_t count) 
     SCOPED_ARENA(arena);
     for (size_t i = 0; i < program->schema->count; i++) {
         const Option *option = &program->schema->options[i];
+        if (starts_datasets(program->schema, i))
+            puts("\nOptions of a [dataset NAME] section:");
         printf("  %s = <%s>%s", option->name, type_name(option),
                option->required ? " (required)" : "");
         if (option->fallback)
@@ -68,10 +76,13 @@ static void print_cell(const char *text, const char *for_bar) {
 
 static void print_reference(const ConfigSchema *schema) {
     SCOPED_ARENA(arena);
-    puts("| option | value | default | meaning |\n|---|---|---|---|");
+    const char *heading = "| option | value | default | meaning |\n|---|---|---|---|";
+    puts(heading);
     for (size_t i = 0; i < schema->count; i++) {
         const Option *option = &schema->options[i];
         const char *fallback = option->required ? "required" : "none";
+        if (starts_datasets(schema, i))
+            printf("\nIn `[dataset NAME]`:\n\n%s\n", heading);
         printf("| `%s` ", option->name);
         print_cell(type_name(option), ", ");
         print_cell(option->fallback ? arena_format(&arena, "`%s`", option->fallback) : fallback,

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "common/names.h"
-#include "common/postgres/connection.h"
-
-#define FIRST_USER_OID 16384
+#include "common/postgres/types.h"
 
 typedef enum {
     TYPE_ARRAY = 'a',

@@ -62,6 +62,11 @@ static bool await_socket(const Pg *pg, short events, int timeout_ms) {
     return !stop_requested();
 }
 
+void pg_watch(Pg *pg, PgWatcher *watcher, void *context) {
+    pg->watcher = watcher;
+    pg->watcher_context = context;
+}
+
 Error *pg_wait(Pg *pg, bool until_sent) {
     for (;;) {
         int unsent = PQflush(pg->handle);
@@ -69,7 +74,11 @@ Error *pg_wait(Pg *pg, bool until_sent) {
             return pg_connection_error(pg);
         if (until_sent && !unsent)
             return NULL;
-        if (!await_socket(pg, unsent ? POLLIN | POLLOUT : POLLIN, -1))
+        if (pg->watcher && !pg->interruption)
+            pg->interruption = pg->watcher(pg->watcher_context);
+        if (pg->interruption)
+            return error_copy(pg->interruption);
+        if (!await_socket(pg, unsent ? POLLIN | POLLOUT : POLLIN, pg->watcher ? PG_WATCH_MS : -1))
             return stop_error();
         if (!PQconsumeInput(pg->handle))
             return pg_connection_error(pg);
@@ -155,6 +164,7 @@ void pg_free(Pg *pg) {
     }
     PQfinish(pg->handle);
     error_free(pg->error);
+    error_free(pg->interruption);
     keyset_free(&pg->statements);
     arena_free(&pg->statement_arena);
     arena_free(&pg->queue_arena);

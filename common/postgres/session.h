@@ -3,7 +3,7 @@
 
 #include "common/keyset.h"
 #include "common/memory.h"
-#include "common/postgres/connection.h"
+#include "common/postgres/watch.h"
 
 // A reply that a queued statement is owed.
 typedef struct {
@@ -25,6 +25,10 @@ struct Pg {
     Arena queue_arena;
     VECTOR(PgOwed) owed;
     size_t queued_size;
+
+    PgWatcher *watcher;
+    void *watcher_context;
+    Error *interruption; // the watcher's, which every later wait fails with
 };
 
 // Sends what is buffered and waits until libpq has more input; or, if `until_sent`, only sends.

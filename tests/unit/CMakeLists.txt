@@ -6,6 +6,7 @@ add_executable(unit-tests
   test_chunk.c
   test_config.c
   test_credentials.c
+  test_dataset.c
   test_ini.c
   test_keyset.c
   test_memory.c
@@ -16,6 +17,7 @@ add_executable(unit-tests
   test_setting.c
   test_spool.c
   test_sql.c
+  test_tally.c
   test_tuning.c
   test_throttle.c
   test_wire.c

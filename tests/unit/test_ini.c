@@ -8,7 +8,7 @@
 static const char *read_bytes(Span content) {
     write_file("a.ini", content);
     IniEntries entries = {0};
-    Error *error = ini_read(test_arena(), "a.ini", &entries);
+    Error *error = ini_read(test_arena(), "a.ini", "query", &entries);
     if (error)
         return error_text(error);
     SCOPED_BUFFER(text);
@@ -57,6 +57,19 @@ TEST_EACH(utf16_reads_the_same_in_either_order_with_or_without_a_mark, 4) {
         buffer_add_char(&bytes, (char)(*unit >> (8 - first_shift)));
     }
     ck_assert_str_eq(read_bytes(buffer_span(&bytes)), PLAIN);
+}
+
+static const char *const BLOCKS[][2] = {
+    {"query = select a # 1, ';' ; -- it's\nb = 2", "1 query=<select a # 1, ';' ; -- it's> 2 b=<2>"},
+    {"Query =\r\n  select a,\r\n\r\n  x = 1\r\n# no\r\n  #> [1]\r\n\r\n[s]",
+     "1 query=<select a,\n\n  x = 1\n  #> [1]> 8[s]"},
+    {"  query = a\n    b\n  c = d\n    e = f", "1 query=<a\n    b> 3 c=<d> 4 e=<f>"},
+    {"query = a \\\nb = \"c\"", "1 query=<a \nb = \"c\">"},
+    {"query = \"select 'a'\"\nquery_b = 1 # c", "1 query=<select 'a'> 2 query_b=<1>"},
+};
+
+TEST_EACH(a_block_keeps_its_lines_and_has_no_comments, COUNT_OF(BLOCKS)) {
+    ck_assert_str_eq(read_text(BLOCKS[_i][0]), BLOCKS[_i][1]);
 }
 
 static const char *const VERBATIM[] = {
@@ -112,8 +125,8 @@ TEST_EACH(a_mistake_names_its_line_and_never_the_value, COUNT_OF(MISTAKES)) {
 
 TEST(what_is_no_config_file_is_refused) {
     IniEntries entries = {0};
-    ASSERT_FAILS(ini_read(test_arena(), "none.ini", &entries), "usage: cannot open none.ini");
-    ASSERT_FAILS(ini_read(test_arena(), ".", &entries), "usage: cannot read .");
+    ASSERT_FAILS(ini_read(test_arena(), "none.ini", NULL, &entries), "usage: cannot open none.ini");
+    ASSERT_FAILS(ini_read(test_arena(), ".", NULL, &entries), "usage: cannot read .");
     ASSERT_HAS(read_bytes((Span){"v = a\0b", 7}), "a.ini is not a text file");
     ASSERT_HAS(read_text(arena_format(test_arena(), "%*s", (int)MIB + 1, "")), "larger than 1 MB");
 }

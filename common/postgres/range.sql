@@ -1,0 +1,19 @@
+-- Also gives the type beneath any domains, and whether it has a collation.
+-- name: bind_range
+with recursive beneath (oid) as (
+    select $3::pg_catalog.oid
+    union all
+    select typbasetype from pg_catalog.pg_type join beneath using (oid) where typtype = 'd')
+select pg_catalog.format('%s.%I', typnamespace::pg_catalog.regnamespace, typname),
+       typcollation <> 0,
+       pg_catalog.set_config('rowcast.low', $1, true),
+       pg_catalog.set_config('rowcast.high', $2, true)
+from pg_catalog.pg_type join beneath using (oid)
+where typtype <> 'd'
+
+-- The subquery has the text parsed once, and not for each row.
+-- name: range_bound
+(select pg_catalog.current_setting({{setting|literal}})::{{type}}){{collate}}
+
+-- name: try_bound
+select {{bound}} <= {{bound}}
