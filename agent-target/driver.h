@@ -171,6 +171,8 @@ typedef struct {
     // Writes all the rows that are not flagged in `left_out`, or fails with a row error.
     Error *(*solve_knot)(Destination *destination, const bool *left_out);
     void (*end_knot)(Destination *destination);
+
+    const struct MirrorDriver *mirror;
 } ApplyDriver;
 
 // By the URL's scheme.

@@ -1,6 +1,6 @@
 // What verify and reconcile ask of a database engine. A mirror holds the right rows of one table,
 // or those that are in doubt, and works out how the table differs from them. It lives on the job's
-// own connection, and leaves nothing behind when that ends.
+// own connection, one at a time, and leaves nothing behind when that ends.
 #pragma once
 
 #include "agent-target/driver.h"
@@ -10,21 +10,46 @@ typedef struct Mirror Mirror;
 // Which rows of the table the mirror speaks for. Soft-deleted rows, other sources' rows, and those
 // that the table's settings keep are never redundant.
 typedef struct {
-    const Wire__Order *order;     // its range, since_oldest and partition
+    const Wire__Order *order;     // its range, since_oldest, partition and pattern
     const Wire__Dataset *dataset; // or NULL
     bool whole;                   // all rows in range; otherwise only the keys of doubt()
 } Reach;
+
+// The parts of a delta, as the stream's writer takes them.
+typedef enum {
+    DELTA_EMPTIED, // keys of the rows that an overwrite takes out before it writes them again
+    DELTA_DELETES,
+    DELTA_UPSERTS,
+    DELTA_FAULTS, // UNREADABLE lines, for rows that can only be parked
+} DeltaPart;
+
+// A walk through one part. It starts with nothing but the first three set.
+typedef struct {
+    DeltaPart part;
+    // Rows get a field for each of its columns. One that the right rows lack keeps its value.
+    const Mapping *mapping;
+    bool leaves_parked; // passes over the keys that were parked with a change
+    uint64_t cursor;
+    bool ended;
+} DeltaWalk;
+
+typedef struct {
+    Wire__Repair done;    // or still to do
+    Wire__Repair refused; // done.refused, by what was to be done
+    uint64_t left;        // the rows that it takes a walk to write or park
+    uint64_t unwritable;  // rows that differ only in columns that the database computes
+} DeltaCounts;
 
 typedef Error *LineReader(void *context, Span line);
 typedef Error *DifferenceReader(void *context, const Wire__Difference *difference);
 
 typedef struct MirrorDriver {
-    // The table has been inspected on this connection.
+    // The table has been inspected on this connection. After a failure there is nothing to close.
     Error *(*open)(Destination *destination, const Table *table, Reach reach, Mirror **mirror);
     void (*close)(Mirror *mirror);
 
-    // Every read from take_snapshot() to drop_snapshot() sees the database as it was at the first.
-    // The table is locked only while a call runs.
+    // Every read from take_snapshot() to compare() or drop_snapshot() sees the database as it was
+    // at the first. The table is locked only while a call runs.
     Error *(*take_snapshot)(Mirror *mirror);
     Error *(*drop_snapshot)(Mirror *mirror);
 
@@ -38,6 +63,9 @@ typedef struct MirrorDriver {
     Error *(*stage)(Mirror *mirror, Span rows);
     Error *(*doubt)(Mirror *mirror, Span keys);
     Error *(*stage_unreadable)(Mirror *mirror, Span lines);
+    // Hands over the keys of the table's rows in range for which nothing is staged, since their
+    // right rows may lie outside it. The reader must not use the mirror.
+    Error *(*read_unmatched)(Mirror *mirror, LineReader *reader, void *context);
 
     // Works out the delta by the rules that replication writes by. Fills in the finding's columns,
     // counts of differences, samples and conditions. The reader, if any, gets every difference.
@@ -46,4 +74,35 @@ typedef struct MirrorDriver {
 
     // Notes keys that the live path has written or deleted since the attempt began.
     Error *(*overtake)(Mirror *mirror, Span keys);
+
+    // Fails if the table's definition rules out the order's pattern.
+    Error *(*check)(Mirror *mirror);
+
+    // The calls below come after compare(), for an order that repairs.
+
+    // Readies the delta for the order's pattern. Fails if its rows rule that out.
+    Error *(*plan)(Mirror *mirror);
+    // With `written`, the rows that are now parked count as refused.
+    Error *(*count_delta)(Mirror *mirror, bool written, DeltaCounts *counts);
+    // The rows that max_delete's percentage is taken of.
+    Error *(*count_table)(Mirror *mirror, uint64_t *rows);
+
+    // Reads a bounded page, which may be empty, without the overtaken keys. It takes no lock on the
+    // table, so the stream may be in a transaction.
+    Error *(*read_delta)(Mirror *mirror, DeltaWalk *walk, Arena *arena, Rows *page);
+    // Deletes the rows that no key can name, in the transaction of `writing`: those with a repeated
+    // key, or with NULL in it.
+    Error *(*delete_strays)(Mirror *mirror, Destination *writing);
+    // Overwrites a table without a key. Only its faults are left to walk through.
+    Error *(*reload)(Mirror *mirror);
+
+    // An exchange: the first call makes the copy, with its indexes.
+    Error *(*fill_copy)(Mirror *mirror);
+    // Brings the overtaken keys over and puts the copy in the table's place, unless the table's
+    // lock is not to be had at once. A walk then has the rows that the copy did not take.
+    Error *(*swap_copy)(Mirror *mirror, bool *swapped);
+    // Does the slow rest, beside the stream.
+    Error *(*settle_copy)(Mirror *mirror);
+    // Removes the copies of exchanges that a crash has cut short.
+    Error *(*sweep_copies)(Destination *destination);
 } MirrorDriver;
