@@ -5,7 +5,9 @@ add_executable(rowcast-target
   changes.c
   check.c
   drivers.c
+  keyspool.c
   knot.c
+  lender.c
   main.c
   mapping.c
   needs.c
@@ -14,6 +16,7 @@ add_executable(rowcast-target
   parked.c
   postgres/alter.c
   postgres/binding.c
+  postgres/datasets.c
   postgres/ddl.c
   postgres/destination.c
   postgres/fitting.c
@@ -37,6 +40,17 @@ add_executable(rowcast-target
   postgres/values.c
   postgres/writes.c
   planner.c
+  reconcile/aftermath.c
+  reconcile/attempt.c
+  reconcile/dataset.c
+  reconcile/doubts.c
+  reconcile/inquiry.c
+  reconcile/intake.c
+  reconcile/live.c
+  reconcile/reporter.c
+  reconcile/standalone.c
+  reconcile/task.c
+  reconcile/timetable.c
   report.c
   retries.c
   schedule.c
@@ -47,10 +61,12 @@ add_executable(rowcast-target
   supervisor.c
   transfer.c
   tuning.c
+  watch.c
   worker.c
   writer.c)
 embed_sql(rowcast-target
   postgres/alter.sql
+  postgres/datasets.sql
   postgres/ddl.sql
   postgres/destination.sql
   postgres/fitting.sql

@@ -4,7 +4,13 @@ Error *agent_init(Agent *agent, const Config *config) {
     *agent = (Agent){.config = config};
     const Setting *file = config_get(config, "credentials");
     TRY(config_blame(config, file, credentials_read(file->text, ROLE_TARGET, &agent->credentials)));
+    TRY(datasets_read(config, &agent->arena, &agent->datasets));
     return driver_find(config_text(config, "database"), &agent->driver);
+}
+
+void agent_free(Agent *agent) {
+    throttle_free(agent->throttle);
+    arena_free(&agent->arena);
 }
 
 Error *agent_link(const Agent *agent, Link **link) {
@@ -16,13 +22,14 @@ Error *agent_connect(const Agent *agent, Destination **destination) {
                                   destination);
 }
 
-Error *hub_discover(Link *link, uint64_t version, const Error *problem, Arena *arena,
-                    Wire__Streams **streams) {
-    Wire__Problem *report = problem ? wire_problem(arena, problem, NULL) : NULL;
+Error *hub_discover(Link *link, const Agent *agent, uint64_t version, ProblemList problems,
+                    Arena *arena, Wire__Streams **streams) {
     Wire__Discover discover = WIRE__DISCOVER__INIT;
     discover.version = version;
-    discover.problems = &report;
-    discover.n_problems = report ? 1 : 0;
+    discover.problems = problems.items;
+    discover.n_problems = problems.count;
+    discover.datasets = agent->datasets.items;
+    discover.n_datasets = agent->datasets.count;
     Wire__Request request = WIRE__REQUEST__INIT;
     request.body_case = WIRE__REQUEST__BODY_DISCOVER;
     request.discover = &discover;

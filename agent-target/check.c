@@ -64,28 +64,49 @@ static void check_table(Check *check, const Offer *offer) {
     mapping_free(table.mapping);
 }
 
-static Error *check_tables(Check *check, bool has_database) {
+static Error *check_dataset(Check *check, const Wire__Dataset *dataset, const Offers *offers) {
     SCOPED_ARENA(arena);
+    Query query = {dataset, dataset_query(check->agent.config, dataset), NULL, NULL};
+    Pattern name = {0};
+    if (dataset->table[0])
+        TRY(pattern_parse(&arena, dataset->table, &name));
+    for (size_t i = 0; dataset->table[0] && i < offers->count; i++) {
+        const Offer *offer = &offers->items[i];
+        if (pattern_matches(&name, shape_name(offer->stream->source, offer->shape)))
+            query.wanted = offer->shape;
+    }
+    TRY(check->agent.driver->run_query(check->destination, &query, NULL, NULL, NULL));
+    printf("dataset %s: its query is sound\n", dataset->name);
+    return NULL;
+}
+
+static Error *check_tables(Check *check, bool has_database, Arena *arena, Offers *offers) {
     Wire__Streams *streams = NULL;
-    Offers offers = {0};
     TRY(agent_link(&check->agent, &check->link));
-    TRY(hub_discover(check->link, 0, NULL, &arena, &streams));
-    TRY(offers_fetch(check->link, streams, &arena, &offers));
+    TRY(hub_discover(check->link, &check->agent, 0, (ProblemList){0}, arena, &streams));
+    TRY(offers_fetch(check->link, &check->agent, streams, arena, offers));
     printf("hub: accepts the target %s, and offers it %zu tables\n", check->agent.credentials.name,
-           offers.count);
+           offers->count);
     if (!streams->complete || streams->n_streams == 0)
         puts("config: the names in it can be checked once every source has started");
     else
-        TRY(offers_check_config(check->agent.config, &offers));
-    for (size_t i = 0; has_database && i < offers.count; i++)
-        check_table(check, &offers.items[i]);
+        TRY(offers_check_config(check->agent.config, offers));
+    for (size_t i = 0; has_database && i < offers->count; i++)
+        check_table(check, &offers->items[i]);
     return NULL;
 }
 
 Error *check_run(const Config *config) {
     Check check = {.class = ERROR_OPERATOR};
-    TRY(agent_init(&check.agent, config));
-    passes(&check, check_tables(&check, passes(&check, check_database(&check))));
+    SCOPED(agent_free) Agent agent = {0};
+    TRY(agent_init(&agent, config));
+    check.agent = agent;
+    SCOPED_ARENA(arena);
+    Offers offers = {0};
+    bool has_database = passes(&check, check_database(&check));
+    passes(&check, check_tables(&check, has_database, &arena, &offers));
+    for (size_t i = 0; has_database && i < agent.datasets.count; i++)
+        passes(&check, check_dataset(&check, agent.datasets.items[i], &offers));
     link_free(check.link);
     if (check.destination)
         check.agent.driver->close(check.destination);

@@ -79,6 +79,18 @@ typedef struct {
 typedef Error *TableReader(void *context, const Wire__Table *shape, const TableState *state,
                            const char *tuning);
 typedef Error *KeyReader(void *context, Span key);
+typedef Error *ShapeReader(void *context, const Wire__Table *shape);
+
+// A dataset of the target's own.
+typedef struct {
+    const Wire__Dataset *dataset;
+    const char *text;
+    const Wire__Table *wanted; // the table that the rows are for, or NULL
+    const Wire__Range *range;  // or NULL
+} Query;
+
+// Begins the group of a stream that serves the repairs of one table. No source's group has a space.
+#define STANDALONE_GROUP "table "
 
 // Row `number` of the knot can be written only with row `needs`; never, if that is KNOT_NOTHING.
 #define KNOT_NOTHING UINT32_MAX
@@ -92,13 +104,15 @@ typedef struct {
     // Tests that a start could install and write. Says in `plan` what it would install.
     Error *(*check)(Destination *destination, Buffer *plan);
     Error *(*uninstall)(Destination *destination);
-    // Detaches the tables of this target's streams that are not listed.
+    // Detaches the tables of this target's streams that are not listed, and not in a repair.
     Error *(*release_streams)(Destination *destination, const Wire__Streams *listed);
 
     // Installs what is missing and locks the stream against other agents. A new stream starts at
     // *position; for another, that is set. The reader gets each stored table.
     Error *(*open_stream)(Destination *destination, const Wire__StreamName *stream,
                           Wire__Position *position, TableReader *reader, void *context);
+    // Installs what is missing, and lets the connection read what a stream has stored, if anything.
+    Error *(*observe_stream)(Destination *destination, const Wire__StreamName *stream);
     Error *(*save_table)(Destination *destination, const Table *table);
     // Stores tuning_write()'s text with the table, inside a transaction.
     void (*save_tuning)(Destination *destination, const Table *table, const char *tuning);
@@ -171,6 +185,14 @@ typedef struct {
     // Writes all the rows that are not flagged in `left_out`, or fails with a row error.
     Error *(*solve_knot)(Destination *destination, const bool *left_out);
     void (*end_knot)(Destination *destination);
+
+    // Hands over the query's shape, with the key first, and then each row. The connection is of no
+    // further use. Without readers it only tries whether the query is sound.
+    Error *(*run_query)(Destination *destination, const Query *query, ShapeReader *shape_reader,
+                        KeyReader *row_reader, void *context);
+    // The names of the table's columns, and those of its primary key. A missing table has none.
+    Error *(*list_columns)(Destination *destination, const Table *table, Arena *arena,
+                           TextList *columns, TextList *key);
 
     const struct MirrorDriver *mirror;
 } ApplyDriver;

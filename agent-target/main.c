@@ -15,7 +15,7 @@ static Error *print_sql(const Config *config) {
 }
 
 static Error *uninstall(const Config *config) {
-    Agent agent;
+    SCOPED(agent_free) Agent agent = {0};
     Destination *destination = NULL;
     TRY(agent_init(&agent, config));
     TRY(agent_connect(&agent, &destination));

@@ -24,12 +24,23 @@ TableName shape_name(const char *source, const Wire__Table *shape) {
     return (TableName){source, shape->schema, shape->name};
 }
 
+Error *shape_check(const Wire__Table *shape) {
+    Wire__Table keyed = *shape;
+    keyed.key_columns = MAX(keyed.key_columns, 1);
+    return wire_check_table(&keyed);
+}
+
 static const Setting *setting(const Options *options, const char *option) {
     return config_for_table(options->config, options->name, option);
 }
 
+// For an option that leads from a source's table to the target's.
+static const Setting *naming(const Options *options, const char *option) {
+    return options->name.source[0] ? setting(options, option) : NULL;
+}
+
 static const char *source_name(const Options *options, const char *name) {
-    if (options->name_case == CASE_KEEP)
+    if (options->name_case == CASE_KEEP || !options->name.source[0])
         return name;
     return name_fold(options->arena, name, options->name_case == CASE_UPPER);
 }
@@ -70,9 +81,9 @@ static bool lists(const Setting *names, const char *column) {
 }
 
 static void map_columns(Mapping *mapping, const Options *options) {
-    const Setting *included = setting(options, "columns");
-    const Setting *excluded = setting(options, "exclude_columns");
-    const Setting *renamed = setting(options, "rename_columns");
+    const Setting *included = naming(options, "columns");
+    const Setting *excluded = naming(options, "exclude_columns");
+    const Setting *renamed = naming(options, "rename_columns");
     Renames renames = {0};
     if (renamed)
         error_free(renames_parse(options->arena, renamed->text, &renames));
@@ -93,8 +104,8 @@ static void map_columns(Mapping *mapping, const Options *options) {
 
 static void map_table(Mapping *mapping, const Options *options) {
     Pattern into = {0};
-    if (setting(options, "into"))
-        error_free(pattern_parse(options->arena, setting(options, "into")->text, &into));
+    if (naming(options, "into"))
+        error_free(pattern_parse(options->arena, naming(options, "into")->text, &into));
     mapping->schema = into_part(options, into.schema, mapping->shape->schema);
     mapping->table = into_part(options, into.table, mapping->shape->name);
     mapping->destination =
@@ -117,7 +128,8 @@ static void read_rules(Mapping *mapping, const Options *options) {
     const Setting *age = setting(options, "keep_older_than");
     mapping->keep_older_than = age ? age->number : -1;
     mapping->age_column = age ? own_column(options, "age_column") : NULL;
-    mapping->source_column = own_column(options, "source_column");
+    if (naming(options, "source_column"))
+        mapping->source_column = own_column(options, "source_column");
     mapping->inserted_at_column = own_column(options, "inserted_at_column");
     mapping->changed_at_column = own_column(options, "changed_at_column");
     if (mapping->delete_mode == DELETE_SOFT || mapping->delete_mode == DELETE_RIGID)
@@ -133,7 +145,7 @@ Mapping *mapping_new(const Config *config, const char *source, const Wire__Table
 
     Options options = {config, shape_name(source, shape), CASE_KEEP, arena};
     options.name_case = (NameCase)setting(&options, "name_case")->number;
-    const Setting *tables = config_get(config, "tables");
+    const Setting *tables = source[0] ? config_get(config, "tables") : NULL;
     mapping->taken = !shape->removed && (!tables || setting_matches(tables, options.name));
     map_table(mapping, &options);
     map_columns(mapping, &options);

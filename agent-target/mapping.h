@@ -56,7 +56,11 @@ typedef struct {
 
 TableName shape_name(const char *source, const Wire__Table *shape);
 
-// Copies the shape.
+// As wire_check_table(), but a table that no stream writes may lack a key.
+MUST_CHECK Error *shape_check(const Wire__Table *shape);
+
+// Copies the shape. With an empty source it is that of a table at the target, so the options that
+// choose and name tables and columns do not count.
 Mapping *mapping_new(const Config *config, const char *source, const Wire__Table *shape);
 void mapping_free(Mapping *mapping);
 

@@ -1,6 +1,30 @@
 #include "agent-target/offers.h"
 
-Error *offers_fetch(Link *link, const Wire__Streams *streams, Arena *arena, Offers *offers) {
+static bool is_known(const Offers *offers, const Pattern *name) {
+    for (size_t i = 0; i < offers->count; i++) {
+        if (pattern_matches(name,
+                            shape_name(offers->items[i].stream->source, offers->items[i].shape)))
+            return true;
+    }
+    for (size_t i = 0; i < offers->streamless.count; i++) {
+        if (pattern_matches(name, offers->streamless.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static Error *add_streamless(Offers *offers, Arena *arena, const char *text) {
+    Pattern name;
+    TRY(pattern_parse(arena, text, &name));
+    if (!is_known(offers, &name))
+        VECTOR_ADD(arena, offers->streamless,
+                   (TableName){name.source.text ? name.source.text : "", name.schema.text,
+                               name.table.text});
+    return NULL;
+}
+
+Error *offers_fetch(Link *link, const Agent *agent, const Wire__Streams *streams, Arena *arena,
+                    Offers *offers) {
     for (size_t s = 0; s < streams->n_streams; s++) {
         Wire__Catalog *catalog = NULL;
         TRY(hub_describe(link, streams->streams[s], arena, &catalog));
@@ -8,6 +32,12 @@ Error *offers_fetch(Link *link, const Wire__Streams *streams, Arena *arena, Offe
             if (!catalog->offers[i]->table->removed)
                 VECTOR_ADD(arena, *offers, (Offer){streams->streams[s], catalog->offers[i]->table});
         }
+    }
+    for (size_t i = 0; i < streams->n_keyless; i++)
+        TRY(add_streamless(offers, arena, streams->keyless[i]));
+    for (size_t i = 0; i < agent->datasets.count; i++) {
+        if (agent->datasets.items[i]->table[0])
+            TRY(add_streamless(offers, arena, agent->datasets.items[i]->table));
     }
     return NULL;
 }
@@ -71,13 +101,15 @@ static Error *check_mapping(const Config *config, const Offer *offer) {
 
 Error *offers_check_config(const Config *config, const Offers *offers) {
     SCOPED_ARENA(arena);
-    TableName *names = ARENA_NEW(&arena, TableName, offers->count);
+    TableName *names = ARENA_NEW(&arena, TableName, offers->count + offers->streamless.count);
     for (size_t i = 0; i < offers->count; i++)
         names[i] = shape_name(offers->items[i].stream->source, offers->items[i].shape);
+    for (size_t i = 0; i < offers->streamless.count; i++)
+        names[offers->count + i] = offers->streamless.items[i];
     const char **groups = ARENA_NEW(&arena, const char *, offers->count);
     for (size_t i = 0; i < offers->count; i++)
         groups[i] = offers->items[i].stream->group;
-    TRY(config_check_tables(config, names, offers->count));
+    TRY(config_check_tables(config, names, offers->count + offers->streamless.count));
     TRY(config_check_groups(config, groups, offers->count));
     TRY(check_columns(config, offers, "columns"));
     TRY(check_columns(config, offers, "exclude_columns"));

@@ -8,11 +8,17 @@ typedef struct {
     const Wire__Table *shape;
 } Offer;
 
-typedef VECTOR(Offer) Offers;
+typedef struct {
+    Offer *items;
+    size_t count;
+    size_t capacity;
+    // The tables that only a job writes. Those of the target's own datasets have an empty source.
+    VECTOR(TableName) streamless;
+} Offers;
 
 // Leaves out removed tables.
-MUST_CHECK Error *offers_fetch(Link *link, const Wire__Streams *streams, Arena *arena,
-                               Offers *offers);
+MUST_CHECK Error *offers_fetch(Link *link, const Agent *agent, const Wire__Streams *streams,
+                               Arena *arena, Offers *offers);
 // Fails for a table, section or column in the config that matches nothing, and for options that
 // contradict each other.
 MUST_CHECK Error *offers_check_config(const Config *config, const Offers *offers);

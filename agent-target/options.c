@@ -3,11 +3,15 @@
 #include "agent-target/driver.h"
 #include "agent-target/schedule.h"
 #include "common/clock.h"
+#include "common/dataset.h"
 #include "common/link.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define LONGEST_CYCLE 1000
 
 Error *delete_limit_parse(const char *text, DeleteLimit *limit) {
     SCOPED_ARENA(arena);
@@ -60,6 +64,62 @@ Error *renames_parse(Arena *arena, const char *text, Renames *renames) {
         VECTOR_ADD(arena, *renames, rename);
     }
     return NULL;
+}
+
+// The users' names are the protocol's, with a hyphen.
+static bool find_pattern(Arena *arena, const char *name, Wire__Order__Pattern *pattern) {
+    char *spelt = arena_text(arena, name_fold(arena, name, true));
+    for (char *hyphen = spelt; (hyphen = strchr(hyphen, '-'));)
+        *hyphen = '_';
+    const ProtobufCEnumValue *found =
+        protobuf_c_enum_descriptor_get_value_by_name(&wire__order__pattern__descriptor, spelt);
+    *pattern = found ? (Wire__Order__Pattern)found->value : WIRE__ORDER__PATTERN__SMOOTH;
+    return found != NULL;
+}
+
+static bool add_turns(Arena *arena, const char *text, Cycle *cycle) {
+    unsigned long times = 1;
+    if (isdigit((unsigned char)*text)) {
+        char *end = NULL;
+        times = strtoul(text, &end, 10);
+        text = end + strspn(end, " \t");
+        if (*text++ != '*')
+            return false;
+    }
+    Wire__Order__Pattern pattern;
+    if (times == 0 || times > LONGEST_CYCLE - cycle->count ||
+        !find_pattern(arena, text + strspn(text, " \t"), &pattern))
+        return false;
+    while (times-- > 0)
+        VECTOR_ADD(arena, *cycle, pattern);
+    return true;
+}
+
+Error *cycle_parse(Arena *arena, const char *text, Cycle *cycle) {
+    TextList items = names_split(arena, text);
+    bool sound = items.count > 0;
+    for (size_t i = 0; sound && i < items.count; i++)
+        sound = add_turns(arena, items.items[i], cycle);
+    if (sound)
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "\"%s\" is not a pattern or a cycle of them", text),
+                      "write smooth, full-refresh, diff-merge, overwrite, exchange, rich-exchange "
+                      "or log-wise, or up to %d turns as in `full-refresh, 6 * diff-merge`",
+                      LONGEST_CYCLE);
+}
+
+static Error *check_cycle(const char *text) {
+    SCOPED_ARENA(arena);
+    Cycle cycle = {0};
+    return cycle_parse(&arena, text, &cycle);
+}
+
+static Error *check_job_schedule(const char *text) {
+    Schedule schedule;
+    Error *error = schedule_parse(text, &schedule);
+    if (!error && schedule.kind == SCHEDULE_REAL_TIME)
+        error = error_new(ERROR_USAGE, "a job cannot run in real time");
+    return error_hint(error, "write every 15m (from 1s to 366d), daily 02:00 or weekly sun 02:00");
 }
 
 static Error *check_database(const char *text) {
@@ -168,7 +228,8 @@ static const Option OPTIONS[] = {
      .scope = SCOPE_TABLE,
      .fallback = "50%, 1000",
      .check = check_delete_limit,
-     .help = "A shake waits for `--force` before it deletes more than this: a share of the table, "
+     .help = "A shake or reconcile waits for `--force` before it deletes more than this: a share "
+             "of the table, "
              "a number of rows, or both, which must then both be exceeded."},
     {.name = "delete",
      .type = OPTION_CHOICE,
@@ -248,6 +309,31 @@ static const Option OPTIONS[] = {
      .scope = SCOPE_TABLE,
      .help = "Up to this many rows in hand are written by key (the SMALL plan), more through a "
              "staging table (LARGE). Without it, the limit tunes itself."},
+    {.name = "verify_schedule",
+     .scope = SCOPE_TABLE,
+     .check = check_job_schedule,
+     .help = "When the table is verified, in local time: `every 6h`, `daily 02:00` or "
+             "`weekly sun 02:00`."},
+    {.name = "repair",
+     .type = OPTION_BOOLEAN,
+     .scope = SCOPE_TABLE,
+     .fallback = "no",
+     .help = "Let a scheduled verify repair what it finds, by the pattern `smooth`."},
+    {.name = "reconcile_schedule",
+     .scope = SCOPE_TABLE,
+     .check = check_job_schedule,
+     .help = "When the table is reconciled, written like `verify_schedule`."},
+    {.name = "reconcile_pattern",
+     .scope = SCOPE_TABLE,
+     .fallback = "smooth",
+     .check = check_cycle,
+     .help = "The pattern of a scheduled reconcile, or a cycle of them: "
+             "`full-refresh, 6 * diff-merge`."},
+    {.name = "reconcile_from",
+     .scope = SCOPE_TABLE,
+     .help = "The dataset that a scheduled reconcile takes its rows from. Without it, the source's "
+             "table."},
+    DATASET_OPTIONS,
 };
 
 const ConfigSchema TARGET_CONFIG = {"target", OPTIONS, COUNT_OF(OPTIONS)};

@@ -84,6 +84,7 @@ Error *report_parked(Stream *stream, Link *link) {
             TRY(send_table(stream, link, stream->tables.items[i], page));
     }
     page.last = true;
+    page.parked = stream_parked(stream);
     TRY(send_page(link, &page));
     stream->parked_changed = false;
     return NULL;

@@ -3,8 +3,6 @@
 
 #include "agent-target/stream.h"
 
-typedef VECTOR(Wire__Problem *) ProblemList;
-
 Wire__Takings *report_takings(const Stream *stream, Arena *arena);
 // Adds the problems of single tables.
 void report_problems(const Stream *stream, Arena *arena, ProblemList *problems);

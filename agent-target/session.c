@@ -218,6 +218,7 @@ static Error *take_cuts(Session *session, const Wire__Delivery *delivery) {
         !link_is_throttled(pulling->link))
         TRY(ask(session, delivery->through));
     TRY(apply_delivery(&session->stream, delivery, transfer->changes));
+    lender_note(pulling->lender, &session->stream, delivery, transfer->changes);
     transfer_reset(transfer, transfer->terms);
     return NULL;
 }
@@ -242,8 +243,10 @@ static Error *take_delivery(Session *session, const Wire__Delivery *delivery) {
     session->plans_wanted = delivery->wants_plans;
     TRY(take_jobs(session, delivery));
     TRY(take_cuts(session, delivery));
-    if (!transfer_is_open(&session->pulling->transfer))
-        retry_succeeded(&session->pulling->retry);
+    if (transfer_is_open(&session->pulling->transfer))
+        return NULL;
+    retry_succeeded(&session->pulling->retry);
+    lender_set_flow(session->pulling->lender, delivery->behind ? FLOW_BEHIND : FLOW_CURRENT);
     return NULL;
 }
 
@@ -269,7 +272,9 @@ static Error *turn(Session *session) {
         TRY(ask(session, NULL));
     SCOPED_ARENA(arena);
     Wire__Reply *reply = NULL;
-    TRY(receive(session, &arena, &reply));
+    lender_let_go(session->pulling->lender, &session->stream);
+    Error *error = receive(session, &arena, &reply);
+    TRY(error_first(error, lender_take_back(session->pulling->lender)));
     return reply ? take_delivery(session, reply->delivery) : NULL;
 }
 
@@ -288,6 +293,7 @@ static Error *run(Session *session) {
 Error *session_run(Pulling *pulling) {
     Session session = {.pulling = pulling};
     Error *error = run(&session);
+    lender_close(pulling->lender, error);
     retries_free(&session.retries);
     retry_free(&session.link_retry);
     stream_close(&session.stream);

@@ -1,7 +1,7 @@
 // Pulls a stream from the hub and applies it, over one database connection, until an error.
 #pragma once
 
-#include "agent-target/agent.h"
+#include "agent-target/lender.h"
 #include "agent-target/schedule.h"
 #include "agent-target/transfer.h"
 #include "common/retry.h"
@@ -18,6 +18,7 @@ typedef struct {
     const char *schedule_text;
     Schedule schedule;
     Transfer transfer;
+    Lender *lender;
 } Pulling;
 
 // Returns NULL once dismissed.

@@ -22,7 +22,7 @@ Table *stream_add(Stream *stream, const Wire__Table *shape) {
 
 static Error *restore_table(void *stream, const Wire__Table *shape, const TableState *state,
                             const char *tuning) {
-    TRY(wire_check_table(shape));
+    TRY(shape_check(shape));
     Table *table = stream_add(stream, shape);
     table->state = *state;
     table->filling = state->phase == PHASE_LOADING && !state->recording;

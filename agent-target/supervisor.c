@@ -1,6 +1,9 @@
 #include "agent-target/supervisor.h"
 
 #include "agent-target/offers.h"
+#include "agent-target/reconcile/mirror.h"
+#include "agent-target/reconcile/task.h"
+#include "agent-target/reconcile/timetable.h"
 #include "agent-target/worker.h"
 #include "common/log.h"
 #include "common/retry.h"
@@ -12,30 +15,87 @@ typedef struct {
     Retry retry;
     uint64_t version; // of the list that the workers match
     bool config_checked;
+    bool swept;
     Arena arena;
     VECTOR(Worker *) workers;
+    VECTOR(Task *) tasks;
+    Timetable *timetable; // or NULL
 } Supervisor;
 
-// Once only: a table that is dropped later is no reason to end the agent.
-static Error *check_config(Supervisor *supervisor, const Wire__Streams *streams) {
-    if (supervisor->config_checked || !streams->complete || streams->n_streams == 0)
+// The config is checked once only: a table that is dropped later is no reason to end the agent.
+static Error *review_offers(Supervisor *supervisor, const Wire__Streams *streams) {
+    bool checks = !supervisor->config_checked && streams->complete && streams->n_streams > 0;
+    if (!checks && !supervisor->timetable)
         return NULL;
     SCOPED_ARENA(arena);
     Offers offers = {0};
-    TRY(offers_fetch(supervisor->link, streams, &arena, &offers));
-    TRY(offers_check_config(supervisor->agent.config, &offers));
-    supervisor->config_checked = true;
+    TRY(offers_fetch(supervisor->link, &supervisor->agent, streams, &arena, &offers));
+    if (checks)
+        TRY(offers_check_config(supervisor->agent.config, &offers));
+    supervisor->config_checked |= checks;
+    if (supervisor->timetable)
+        timetable_arrange(supervisor->timetable, &offers);
+    return NULL;
+}
+
+static bool is_listed(const Worker *worker, const Wire__Streams *streams) {
+    bool listed = false;
+    for (size_t s = 0; streams && s < streams->n_streams; s++)
+        listed |= worker_serves(worker, streams->streams[s]);
+    return listed;
+}
+
+static Worker *worker_for(const Supervisor *supervisor, const Wire__Assignment *assignment) {
+    Wire__StreamName name = WIRE__STREAM_NAME__INIT;
+    name.source = assignment->source;
+    name.group = assignment->group;
+    for (size_t i = 0; i < supervisor->workers.count; i++) {
+        if (worker_serves(supervisor->workers.items[i], &name))
+            return supervisor->workers.items[i];
+    }
+    return NULL;
+}
+
+// A task ends before the worker that it borrows from.
+static void end_unlisted_tasks(Supervisor *supervisor, const Wire__Streams *streams) {
+    size_t kept = 0;
+    for (size_t i = 0; i < supervisor->tasks.count; i++) {
+        Task *task = supervisor->tasks.items[i];
+        const Worker *worker = worker_for(supervisor, task_assignment(task));
+        bool listed = false;
+        for (size_t a = 0; streams && a < streams->n_assignments; a++)
+            listed |= streams->assignments[a]->task == task_assignment(task)->task;
+        if (listed && !task_has_ended(task) && (!worker || is_listed(worker, streams)))
+            supervisor->tasks.items[kept++] = task;
+        else
+            task_free(task);
+    }
+    supervisor->tasks.count = kept;
+}
+
+static Error *start_listed_tasks(Supervisor *supervisor, const Wire__Streams *streams) {
+    for (size_t a = 0; a < streams->n_assignments; a++) {
+        const Wire__Assignment *assignment = streams->assignments[a];
+        const Worker *worker = worker_for(supervisor, assignment);
+        bool running = false;
+        for (size_t i = 0; i < supervisor->tasks.count; i++)
+            running |= task_assignment(supervisor->tasks.items[i])->task == assignment->task;
+        if (running || (assignment->group[0] && !worker))
+            continue;
+        Task *task = NULL;
+        TRY(task_start(&supervisor->agent, assignment, worker ? worker_lender(worker) : NULL,
+                       &task));
+        VECTOR_ADD(&supervisor->arena, supervisor->tasks, task);
+    }
     return NULL;
 }
 
 static void dismiss_unlisted(Supervisor *supervisor, const Wire__Streams *streams) {
+    end_unlisted_tasks(supervisor, streams);
     size_t kept = 0;
     for (size_t i = 0; i < supervisor->workers.count; i++) {
         Worker *worker = supervisor->workers.items[i];
-        bool listed = false;
-        for (size_t s = 0; streams && s < streams->n_streams; s++)
-            listed |= worker_serves(worker, streams->streams[s]);
-        if (listed)
+        if (is_listed(worker, streams))
             supervisor->workers.items[kept++] = worker;
         else
             worker_free(worker);
@@ -57,33 +117,50 @@ static Error *start_listed(Supervisor *supervisor, const Wire__Streams *streams)
     return NULL;
 }
 
-static Error *release_unlisted(const Agent *agent, const Wire__Streams *streams) {
+static Error *clear_up(Supervisor *supervisor, const Wire__Streams *streams) {
+    const ApplyDriver *driver = supervisor->agent.driver;
     Destination *destination = NULL;
-    TRY(agent_connect(agent, &destination));
-    Error *error = streams->complete ? agent->driver->release_streams(destination, streams) : NULL;
-    agent->driver->close(destination);
+    TRY(agent_connect(&supervisor->agent, &destination));
+    Error *error = streams->complete ? driver->release_streams(destination, streams) : NULL;
+    if (!error && !supervisor->swept && driver->mirror) {
+        error = driver->mirror->sweep_copies(destination);
+        supervisor->swept = !error;
+    }
+    driver->close(destination);
     return error;
+}
+
+static Error *follow_list(Supervisor *supervisor, const Wire__Streams *streams) {
+    TRY(review_offers(supervisor, streams));
+    dismiss_unlisted(supervisor, streams);
+    TRY(start_listed(supervisor, streams));
+    TRY(start_listed_tasks(supervisor, streams));
+    TRY(clear_up(supervisor, streams));
+    supervisor->version = streams->version;
+    return NULL;
 }
 
 static Error *supervise(Supervisor *supervisor) {
     SCOPED_ARENA(arena);
+    ProblemList problems = {0};
+    if (supervisor->retry.error)
+        VECTOR_ADD(&arena, problems, wire_problem(&arena, supervisor->retry.error, NULL));
+    if (supervisor->timetable)
+        timetable_problems(supervisor->timetable, &arena, &problems);
     Wire__Streams *streams = NULL;
-    TRY(hub_discover(supervisor->link, supervisor->version, supervisor->retry.error, &arena,
+    TRY(hub_discover(supervisor->link, &supervisor->agent, supervisor->version, problems, &arena,
                      &streams));
-    if (streams->version == supervisor->version)
-        return NULL;
-    TRY(check_config(supervisor, streams));
-    dismiss_unlisted(supervisor, streams);
-    TRY(start_listed(supervisor, streams));
-    TRY(release_unlisted(&supervisor->agent, streams));
-    supervisor->version = streams->version;
-    return NULL;
+    if (streams->version != supervisor->version)
+        TRY(follow_list(supervisor, streams));
+    return supervisor->timetable ? timetable_propose(supervisor->timetable, supervisor->link)
+                                 : NULL;
 }
 
 static Error *run(Supervisor *supervisor, const Config *config) {
     TRY(agent_init(&supervisor->agent, config));
     TRY(agent_link(&supervisor->agent, &supervisor->link));
     supervisor->agent.throttle = link_new_throttle(config);
+    supervisor->timetable = timetable_new(&supervisor->agent);
     log_info("target %s is starting", supervisor->agent.credentials.name);
     while (!stop_requested()) {
         Error *error = supervise(supervisor);
@@ -103,7 +180,8 @@ Error *supervisor_run(const Config *config) {
     stop_request();
     dismiss_unlisted(&supervisor, NULL);
     link_free(supervisor.link);
-    throttle_free(supervisor.agent.throttle);
+    timetable_free(supervisor.timetable);
+    agent_free(&supervisor.agent);
     retry_free(&supervisor.retry);
     arena_free(&supervisor.arena);
     return error;

@@ -1,4 +1,5 @@
-// The agent's main thread: keeps one worker for each stream that the hub lists.
+// The agent's main thread: keeps a worker for each stream and a task for each assignment that the
+// hub lists, and proposes the scheduled jobs.
 #pragma once
 
 #include "common/config.h"

@@ -49,6 +49,7 @@ Error *worker_start(const Agent *agent, const Wire__StreamName *name, Worker **w
     pulling->agent = agent;
     pulling->name = wire_copy(&(*worker)->arena, &name->base);
     pulling->transfer.changes = changes_new(config_text(agent->config, "spool"));
+    pulling->lender = lender_new();
     Error *error = start(*worker);
     if (error) {
         worker_free(*worker);
@@ -62,12 +63,17 @@ bool worker_serves(const Worker *worker, const Wire__StreamName *name) {
            strcmp(worker->pulling.name->group, name->group) == 0;
 }
 
+Lender *worker_lender(const Worker *worker) {
+    return worker->pulling.lender;
+}
+
 void worker_free(Worker *worker) {
     worker->pulling.dismissed = true;
     if (worker->started)
         pthread_join(worker->thread, NULL);
     link_free(worker->pulling.link);
     changes_free(worker->pulling.transfer.changes);
+    lender_free(worker->pulling.lender);
     retry_free(&worker->pulling.retry);
     arena_free(&worker->arena);
     free(worker);

@@ -350,7 +350,8 @@ Error *config_check_tables(const Config *config, const TableName *known, size_t 
     SCOPED_ARENA(arena);
     TableNames taken = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!tables || setting_matches(tables, known[i]))
+        bool own = known[i].source && !known[i].source[0];
+        if (!tables || own || setting_matches(tables, known[i]))
             VECTOR_ADD(&arena, taken, known[i]);
     }
     return check_sections(config, SCOPE_TABLE, "table that this agent takes", taken);

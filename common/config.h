@@ -81,7 +81,7 @@ bool setting_matches(const Setting *tables, TableName table);
 // Makes `error` a usage error and puts the setting's file, line and name before its message.
 MUST_CHECK Error *config_blame(const Config *config, const Setting *setting, Error *error);
 // Fails if a pattern of the option `tables` matches none of `known`, or a [table] section matches
-// none of those that `tables` takes.
+// none of those that `tables` takes. A table whose source is empty is always taken.
 MUST_CHECK Error *config_check_tables(const Config *config, const TableName *known, size_t count);
 // Fails if a [group] section names none of these.
 MUST_CHECK Error *config_check_groups(const Config *config, const char *const *known, size_t count);

@@ -173,7 +173,7 @@ static Error *find_parked(Hub *hub, Call *call) {
 
 static Error *take_parked(Hub *hub, Call *call) {
     const Wire__ParkedPage *page = call->request->parked;
-    const Follower *follower = call->follower;
+    Follower *follower = call->follower;
     if (page->listing == 0)
         return error_new(ERROR_BUG, "a listing of parked rows needs an id");
     for (size_t i = 0; i < page->n_rows; i++) {
@@ -184,9 +184,12 @@ static Error *take_parked(Hub *hub, Call *call) {
         row->error = arena_copy(&call->arena, row->error, strnlen(row->error, LONGEST_PROBLEM));
         store_put_parked(hub->store, follower_key(follower), page->listing, row);
     }
-    if (page->last)
+    if (page->last) {
         store_end_listing(hub->store, follower_key(follower), page->listing,
                           follower->position.number, clock_wall());
+        follower->unsaved |= follower->parked != page->parked;
+        follower->parked = page->parked;
+    }
     call_reply_done(call);
     return NULL;
 }

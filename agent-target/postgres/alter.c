@@ -22,7 +22,8 @@ static int next_column(const Mapping *mapping, int64_t after) {
 // row may be refused meanwhile: not by COPY, which could not say which, and not by the index.
 static bool may_defer_key(Ddl *ddl, const Mapping *mapping, const TableList *all) {
     bool may = destination_is_unicode(ddl->destination) && mapping->shape->n_types == 0 &&
-               fitting_own_columns(&ddl->arena, mapping).count == 0 && all->count > 0;
+               fitting_own_columns(&ddl->arena, mapping).count == 0 && all->count > 0 &&
+               mapping->shape->key_columns > 0;
     for (size_t i = 0; may && i < all->count; i++)
         may = !all->items[i]->state.loaded;
     for (size_t i = 0; may && i < mapping->shape->n_columns; i++) {
@@ -52,13 +53,14 @@ static Error *plan_creation(Ddl *ddl, const Mapping *mapping, bool keyless) {
         buffer_format(&columns, ", %s %s", sql_name(&ddl->arena, own.items[i].name),
                       own.items[i].definition);
     TRY(ddl_need_schema(ddl, mapping->schema));
-    sql_add(ddl->statements, SQL_CREATE_TABLE, "table",
-            sql_qualified(&ddl->arena, mapping->schema, mapping->table), "columns",
-            buffer_text(&columns), "key",
-            keyless ? ""
-                    : arena_format(&ddl->arena, ", primary key (%s)",
-                                   fitting_key(&ddl->arena, mapping)),
-            NULL);
+    sql_add(
+        ddl->statements, SQL_CREATE_TABLE, "table",
+        sql_qualified(&ddl->arena, mapping->schema, mapping->table), "columns",
+        buffer_text(&columns), "key",
+        keyless || mapping->shape->key_columns == 0
+            ? ""
+            : arena_format(&ddl->arena, ", primary key (%s)", fitting_key(&ddl->arena, mapping)),
+        NULL);
     return NULL;
 }
 

@@ -350,7 +350,7 @@ Error *fitting_plan(Ddl *ddl, const Table *table, const Mapping *earlier, const 
     TRY(plan_retypes(&fitting));
     TRY(plan_additions(&fitting));
     TRY(plan_leftovers(&fitting));
-    if (fitting.created)
+    if (fitting.created && mapping->shape->key_columns > 0)
         TRY(plan_key(&fitting));
     for (size_t i = 0; i < fitting.layout.columns.count; i++) {
         if (must_allow_null(&fitting, &fitting.slots[i]))

@@ -68,8 +68,10 @@ create table rowcast.target_kept (
 );
 create index on rowcast.target_kept (stream, table_id);
 alter table rowcast.target_kept replica identity full;
+-- Without the streams that only serve the repairs of one table.
 create view rowcast.positions as
-select target, source, group_name, cut, applied_at from rowcast.target_streams;
+select target, source, group_name, cut, applied_at from rowcast.target_streams
+where not starts_with(group_name, 'table ');
 create view rowcast.parked as
 select s.target, s.source, t.name as source_table, t.relation as target_table, p.shown_key as key,
        case when p.is_delete then 'delete' else 'upsert' end as action,

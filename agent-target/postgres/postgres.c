@@ -1,6 +1,7 @@
 #include "agent-target/postgres/postgres.h"
 
 #include "agent-target/postgres/alter.h"
+#include "agent-target/postgres/datasets.h"
 #include "agent-target/postgres/ddl.h"
 #include "agent-target/postgres/indexes.h"
 #include "agent-target/postgres/knot/members.h"
@@ -27,6 +28,7 @@ const ApplyDriver POSTGRES_APPLY = {
     .uninstall = streams_uninstall,
     .release_streams = streams_release,
     .open_stream = streams_open,
+    .observe_stream = streams_observe,
     .save_table = streams_save_table,
     .save_tuning = streams_save_tuning,
     .begin = destination_begin,
@@ -48,6 +50,8 @@ const ApplyDriver POSTGRES_APPLY = {
     .inspect = binding_read,
     .write = writes_run,
     .cause = writes_cause,
+    .run_query = datasets_run_query,
+    .list_columns = datasets_list_columns,
     .reset_record = record_reset,
     .count_rest = record_count_rest,
     .read_rest = record_read_rest,

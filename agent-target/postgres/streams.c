@@ -38,13 +38,27 @@ static Error *in_use(const Destination *destination) {
                       "stop that one; the session of a killed agent ends by itself");
 }
 
+static Error *install(Destination *destination) {
+    if (!destination->installed)
+        TRY(pg_part_install(destination->pg, &TARGET_PART));
+    destination->installed = true;
+    return NULL;
+}
+
+Error *streams_observe(Destination *destination, const Wire__StreamName *stream) {
+    SCOPED_RESULT(found);
+    TRY(install(destination));
+    TRY(pg_query(destination->pg, SQL_FIND_STREAM,
+                 PG_PARAMS(destination->target, stream->source, stream->group), &found));
+    if (PQntuples(found) > 0)
+        destination->stream = arena_text(&destination->arena, PQgetvalue(found, 0, 0));
+    return NULL;
+}
+
 Error *streams_open(Destination *destination, const Wire__StreamName *stream,
                     Wire__Position *position, TableReader *reader, void *context) {
     Pg *pg = destination->pg;
-    if (!destination->installed)
-        TRY(pg_part_install(pg, &TARGET_PART));
-    destination->installed = true;
-
+    TRY(install(destination));
     SCOPED_RESULT(result);
     pg_queue(pg, SQL_ADD_STREAM,
              PG_PARAMS(destination->target, stream->source, stream->group, NUMBER(position->number),
@@ -109,12 +123,14 @@ static Error *release_unlisted(Destination *destination, const Wire__Streams *li
     SCOPED_RESULT(streams);
     destination_begin(destination);
     TRY(pg_query(destination->pg, SQL_LOCK_OTHER_STREAMS,
-                 PG_PARAMS(destination->target, sql_array_text(&sources), sql_array_text(&groups)),
+                 PG_PARAMS(destination->target, sql_array_text(&sources), sql_array_text(&groups),
+                           STANDALONE_GROUP),
                  &streams));
     for (int i = 0; i < PQntuples(streams); i++) {
-        if (!pg_boolean(streams, i, 1))
+        if (pg_boolean(streams, i, 1))
+            TRY(release(destination, PQgetvalue(streams, i, 0), remove));
+        else if (remove || !pg_boolean(streams, i, 2))
             return in_use(destination);
-        TRY(release(destination, PQgetvalue(streams, i, 0), remove));
     }
     return destination_commit(destination, NULL);
 }

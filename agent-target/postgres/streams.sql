@@ -5,6 +5,9 @@ where not exists (select from rowcast.target_streams
                   where (target, source, group_name) = ($1, $2, $3))
 on conflict do nothing
 
+-- name: find_stream
+select id from rowcast.target_streams where (target, source, group_name) = ($1, $2, $3)
+
 -- name: lock_stream
 select id, pg_try_advisory_lock(hashtext('rowcast target'), id)
 from rowcast.target_streams
@@ -32,8 +35,8 @@ update rowcast.target_tables set tuning = $3 where stream = $1 and id = $2
 
 -- The target's streams, other than those of the sources $2 with the groups $3.
 -- name: lock_other_streams
-select id, pg_try_advisory_xact_lock(hashtext('rowcast target'), id)
-from (select id from rowcast.target_streams
+select id, pg_try_advisory_xact_lock(hashtext('rowcast target'), id), starts_with(group_name, $4)
+from (select id, group_name from rowcast.target_streams
       where target = $1
         and (source, group_name) not in (select * from unnest($2::text[], $3::text[]))
       offset 0) others

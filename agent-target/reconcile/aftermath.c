@@ -1,0 +1,92 @@
+#include "agent-target/reconcile/aftermath.h"
+
+#include "agent-target/report.h"
+#include "agent-target/retries.h"
+#include "common/log.h"
+#include "common/retry.h"
+
+static Error *count_deletes(Stream *stream, const Table *table, uint64_t *deletes) {
+    SCOPED_BUFFER(cursor);
+    for (;;) {
+        SCOPED_ARENA(arena);
+        ParkedRows page = {0};
+        TRY(stream->driver->read_parked(stream->destination, table,
+                                        (ParkedFilter){.kind = PARKED_DELETES}, &cursor, &arena,
+                                        &page));
+        if (page.count == 0)
+            return NULL;
+        *deletes += page.count;
+    }
+}
+
+// Of the refused rows of one kind, no more can be left than are parked.
+static uint64_t release(uint64_t *refused, uint64_t *parked) {
+    uint64_t left = MIN(*refused, *parked);
+    uint64_t released = *refused - left;
+    *parked -= left;
+    *refused = left;
+    return released;
+}
+
+Error *aftermath_recount(Stream *stream, const Table *table, Wire__Repair *repair,
+                         Wire__Repair *refused) {
+    uint64_t deletes = 0;
+    TRY(count_deletes(stream, table, &deletes));
+    uint64_t upserts = table->parked - MIN(deletes, table->parked);
+    uint64_t deleted = release(&refused->deleted, &deletes);
+    uint64_t updated = release(&refused->updated, &upserts);
+    uint64_t inserted = release(&refused->inserted, &upserts);
+    repair->deleted += deleted;
+    repair->updated += updated;
+    repair->inserted += inserted;
+    repair->refused -= MIN(repair->refused, deleted + updated + inserted);
+    return NULL;
+}
+
+static Error *retry_and_recount(Stream *stream, const Outcomes *outcomes) {
+    SCOPED(retries_free) Retries retries = {0};
+    TRY(retries_run(&retries, stream));
+    for (size_t i = 0; i < outcomes->count; i++) {
+        Outcome *outcome = &outcomes->items[i];
+        const Table *table = stream_find(stream, outcome->item->table);
+        // A shake drops parked rows without writing them.
+        if (table && table->state.phase == PHASE_LIVE && outcome->repair.refused > 0)
+            TRY(aftermath_recount(stream, table, &outcome->repair, &outcome->refused));
+    }
+    return NULL;
+}
+
+static Error *settle_once(const Errand *errand, const Outcomes *outcomes) {
+    Flow flow = FLOW_STOPPED;
+    Stream *stream = NULL;
+    TRY(lender_flow(errand->lender, errand->began_at, &flow));
+    TRY(lender_borrow(errand->lender, &stream));
+    Error *error = outcomes ? retry_and_recount(stream, outcomes) : NULL;
+    if (!error && stream->parked_changed) {
+        error = report_parked(stream, errand->link);
+        stream->parked_changed = true; // the worker has its own count to bring up to date
+    }
+    lender_give_back(errand->lender, error != NULL);
+    return error;
+}
+
+static Error *settle(const Errand *errand, const Outcomes *outcomes) {
+    SCOPED(retry_free) Retry retry = {0};
+    Error *error = settle_once(errand, outcomes);
+    for (; error && error->class == ERROR_RETRY; error = settle_once(errand, outcomes))
+        stop_sleep(retry_failed(&retry, error));
+    if (!error || error->class == ERROR_STOPPED)
+        return error;
+    log_error(error);
+    error_free(error);
+    return NULL;
+}
+
+Error *aftermath_list_parked(const Errand *errand) {
+    return settle(errand, NULL);
+}
+
+Error *aftermath_retry_parked(const Errand *errand, const Outcomes *outcomes) {
+    reporter_show(errand->reporter, "retrying parked rows", 0, 0);
+    return settle(errand, outcomes);
+}
