@@ -47,6 +47,7 @@ add_executable(rowcast-target
   reconcile/inquiry.c
   reconcile/intake.c
   reconcile/live.c
+  reconcile/no_patterns.c
   reconcile/reporter.c
   reconcile/standalone.c
   reconcile/task.c
