@@ -9,6 +9,12 @@ add_executable(rowcast-source
   packer.c
   uplink.c
   worker.c
+  inquiry/answers.c
+  inquiry/inquiries.c
+  inquiry/line.c
+  inquiry/pace.c
+  inquiry/pins.c
+  inquiry/reading.c
   postgres/audits.c
   postgres/bookmark.c
   postgres/bulks.c
@@ -18,6 +24,7 @@ add_executable(rowcast-source
   postgres/inspect.c
   postgres/install.c
   postgres/locks.c
+  postgres/lookup.c
   postgres/plan.c
   postgres/reader.c
   postgres/registry.c
@@ -27,17 +34,23 @@ add_executable(rowcast-source
   postgres/survey.c
   postgres/table.c
   postgres/triggers.c
-  postgres/unseen.c)
+  postgres/unseen.c
+  postgres/view/steps.c
+  postgres/view/subject.c
+  postgres/view/view.c)
 embed_sql(rowcast-source
   postgres/audits.sql
   postgres/bulks.sql
   postgres/filter.sql
   postgres/install.sql
   postgres/locks.sql
+  postgres/lookup.sql
   postgres/reader.sql
   postgres/registry.sql
   postgres/relation.sql
   postgres/select.sql
   postgres/survey.sql
-  postgres/triggers.sql)
+  postgres/triggers.sql
+  postgres/view/steps.sql
+  postgres/view/view.sql)
 target_link_libraries(rowcast-source PRIVATE common_postgres)

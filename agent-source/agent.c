@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define ANNOUNCE_INTERVAL SECOND
+#define NEWS_INTERVAL (50 * MILLISECOND)
 
 typedef struct {
     const Config *config;
@@ -40,14 +41,17 @@ static Error *check_spool(const Config *config) {
     return config_blame(config, spool, error_hint(error, "create it for the agent's user"));
 }
 
+static Error *check_datasets(const Config *config) {
+    SCOPED_ARENA(arena);
+    Datasets datasets = {0};
+    return datasets_read(config, &arena, &datasets);
+}
+
 static Error *start_workers(Agent *agent) {
     while (agent->workers.count < agent->groups.count) {
-        Link *link = NULL;
         Worker *worker = NULL;
-        TRY(agent_link(agent->config, &link));
         const char *group = agent->groups.items[agent->workers.count];
-        link_throttle(link, agent->throttle, agent->config, group);
-        TRY(worker_start(agent->config, group, link, &worker));
+        TRY(worker_start(agent->config, group, agent->throttle, &worker));
         VECTOR_ADD(&agent->arena, agent->workers, worker);
     }
     return NULL;
@@ -68,6 +72,12 @@ static Error *announce(Agent *agent) {
     Wire__Announce body = WIRE__ANNOUNCE__INIT;
     body.groups = (char **)agent->groups.items;
     body.n_groups = agent->groups.count;
+    Datasets datasets = {0};
+    TRY(datasets_read(agent->config, &arena, &datasets));
+    for (size_t i = 0; i < agent->workers.count; i++)
+        worker_add_keyless(agent->workers.items[i], &arena, &datasets);
+    body.datasets = datasets.items;
+    body.n_datasets = datasets.count;
     Wire__Problem *problem = NULL;
     if (agent->preparing.error) {
         problem = wire_problem(&arena, agent->preparing.error, NULL);
@@ -83,6 +93,17 @@ static Error *announce(Agent *agent) {
     return NULL;
 }
 
+// Returns early when there is something new to announce, and false when a stop is requested.
+static bool rest(const Agent *agent, int64_t pause) {
+    for (bool news = false; !news && pause > 0; pause -= NEWS_INTERVAL) {
+        if (!stop_sleep(MIN(pause, NEWS_INTERVAL)))
+            return false;
+        for (size_t i = 0; i < agent->workers.count; i++)
+            news = news || worker_has_news(agent->workers.items[i]);
+    }
+    return !stop_requested();
+}
+
 static Error *supervise(Agent *agent) {
     for (;;) {
         int64_t pause = ANNOUNCE_INTERVAL;
@@ -96,7 +117,7 @@ static Error *supervise(Agent *agent) {
             return error;
         if (error)
             pause = retry_failed(&agent->announcing, error);
-        if (!stop_sleep(MIN(pause, ANNOUNCE_INTERVAL)))
+        if (!rest(agent, MIN(pause, ANNOUNCE_INTERVAL)))
             return NULL;
     }
 }
@@ -104,6 +125,7 @@ static Error *supervise(Agent *agent) {
 Error *agent_run(const Config *config) {
     Agent agent = {.config = config, .driver = drivers_find(config)};
     TRY(check_spool(config));
+    TRY(check_datasets(config));
     TRY(agent_link(config, &agent.link));
     agent.throttle = link_new_throttle(config);
     agent.groups = options_groups(config, &agent.arena);

@@ -21,6 +21,7 @@ typedef struct {
     VECTOR(const Published *) tables;
     VECTOR(uint64_t) dropped; // the ids of former tables that no longer exist in the database
     VECTOR(Wire__Problem *) problems; // each of one table
+    TextList keyless;                 // the tables that lack only a key, and are not routed
     bool pending;                     // some table's changes are not being captured yet
     bool unfinished;                  // another survey has work to do even if nothing changes
 } Survey;
@@ -142,4 +143,6 @@ typedef struct {
     void (*acknowledge)(Capture *capture);
     // Clears some of the acknowledged audits, without waiting. Sets *more if a later call has work.
     Error *(*clear)(Capture *capture, bool *more);
+
+    const struct ViewDriver *views; // for inquiries
 } CaptureDriver;

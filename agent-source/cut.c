@@ -19,6 +19,7 @@
 typedef struct {
     Wire__Event event;
     bool part_truncated;
+    VECTOR(uint64_t) pins;
 } Touched;
 
 typedef struct {
@@ -194,12 +195,32 @@ static Error *add_slice(Draft *draft, Wire__Scan *const *orders, size_t count) {
     return NULL;
 }
 
+static const Published *find_unspoilt(void *context, uint64_t table) {
+    Draft *draft = context;
+    return touch(draft, table)->event.stale ? NULL
+                                            : announced_find(draft->cutter->announced, table);
+}
+
+static void note_pin(void *context, uint64_t table, uint64_t inquiry) {
+    Draft *draft = context;
+    Touched *touched = touch(draft, table);
+    VECTOR_ADD(draft->arena, touched->pins, inquiry);
+}
+
+static void add_pins(Draft *draft) {
+    PinOffer offer = {draft->cutter->capture, find_unspoilt, note_pin, draft};
+    if (draft->order->pins && draft->cut->bulk.left == 0)
+        draft->cut->pin_missed = !pins_offer(draft->order->pins, &offer);
+}
+
 static void add_events(Draft *draft) {
     Wire__Cut *message = draft->cut->message;
     message->events = ARENA_NEW(draft->arena, Wire__Event *, draft->touched.count);
     for (size_t i = 0; i < draft->touched.count; i++) {
         Wire__Event *event = &draft->touched.items[i]->event;
-        if (event->shape || event->stale || event->truncated || event->n_sequences)
+        event->pins = draft->touched.items[i]->pins.items;
+        event->n_pins = draft->touched.items[i]->pins.count;
+        if (event->shape || event->stale || event->truncated || event->n_sequences || event->n_pins)
             message->events[message->n_events++] = event;
     }
 }
@@ -209,6 +230,7 @@ static Error *fill(Draft *draft) {
     add_news(draft);
     TRY(cutter->driver->begin(cutter->capture, draft->order->bulk, read_audit, draft,
                               &draft->cut->bulk));
+    add_pins(draft);
     Batch *batch = batch_new(cutter->driver, cutter->capture, cutter->packer);
     Error *error = add_audited_rows(draft, batch);
     batch_free(batch);

@@ -3,6 +3,7 @@
 
 #include "agent-source/announced.h"
 #include "agent-source/capture.h"
+#include "agent-source/inquiry/pins.h"
 #include "agent-source/packer.h"
 
 typedef struct {
@@ -18,12 +19,14 @@ typedef struct {
     size_t scan_count;
     bool writes_flow; // a recent cut had audits
     BulkOrder bulk;
+    Pins *pins; // NULL unless some are wanted
 } CutOrder;
 
 typedef struct {
     Wire__Cut *message; // its place in the chain is left for the uplink to fill in
     const Packer *chunks;
     bool has_audits;
+    bool pin_missed; // a survey may mend that
     BulkProgress bulk;
     int64_t oldest_change; // on the steady clock
 } Cut;

@@ -1,6 +1,8 @@
 #include "agent-source/options.h"
 
 #include "agent-source/drivers.h"
+#include "agent-source/inquiry/pace.h"
+#include "common/dataset.h"
 #include "common/link.h"
 
 #include <ctype.h>
@@ -48,8 +50,8 @@ static const Option OPTIONS[] = {
              "created later and matches is published too."},
     {.name = "spool",
      .type = OPTION_PATH,
-     .help = "The folder where a large cut waits until the hub has it. Without this option it is "
-             "$TMPDIR, or /var/tmp."},
+     .help = "The folder for large cuts, and for the hashes and rows of a verify or reconcile. "
+             "Without this option it is $TMPDIR, or /var/tmp."},
     LINK_MAX_BANDWIDTH_OPTION,
     LINK_PRIORITY_OPTION,
     {.name = "columns",
@@ -96,6 +98,21 @@ static const Option OPTIONS[] = {
      .minimum = 1,
      .help = "With `bulk = dissolve`, the most changed rows that do not count as a bulk, and the "
              "size of a slice."},
+    {.name = "max_rows_per_second",
+     .type = OPTION_COUNT,
+     .scope = SCOPE_TABLE,
+     .per_dataset = true,
+     .minimum = 1,
+     .help = "The most rows that one verify or reconcile reads in a second. Without it, there is "
+             "no cap. Live changes, loads and whole shakes ignore it."},
+    {.name = "window",
+     .scope = SCOPE_TABLE,
+     .per_dataset = true,
+     .check = pace_check_window,
+     .help = "The local time of day in which a verify or reconcile may read, such as "
+             "`22:00-05:00`. Outside it the job waits. Live changes, loads and whole shakes ignore "
+             "it."},
+    DATASET_OPTIONS,
 };
 
 const ConfigSchema SOURCE_OPTIONS = {"source", OPTIONS, COUNT_OF(OPTIONS)};

@@ -1,7 +1,9 @@
 #include "agent-source/worker.h"
 
+#include "agent-source/agent.h"
 #include "agent-source/cut.h"
 #include "agent-source/drivers.h"
+#include "agent-source/inquiry/inquiries.h"
 #include "agent-source/options.h"
 #include "agent-source/uplink.h"
 #include "common/clock.h"
@@ -11,6 +13,7 @@
 #include "common/stop.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,6 +59,13 @@ struct Worker {
 
     bool clear_owed;
     int64_t next_clear;
+
+    Pins *pins;
+    Inquiries *inquiries;
+
+    pthread_mutex_t keyless_lock;
+    Buffer keyless; // the tables' names, each with a NUL after it
+    atomic_bool keyless_changed;
 };
 
 // After an error from the database, the connection and all that was known through it are dropped.
@@ -68,6 +78,36 @@ static Error *checked(Worker *worker, Error *error) {
     return error;
 }
 
+static void note_keyless(Worker *worker) {
+    SCOPED_BUFFER(names);
+    TextList keyless = worker->survey->keyless;
+    for (size_t i = 0; i < keyless.count; i++)
+        buffer_add(&names, keyless.items[i], strlen(keyless.items[i]) + 1);
+    if (span_equal(buffer_span(&names), buffer_span(&worker->keyless)))
+        return;
+    pthread_mutex_lock(&worker->keyless_lock);
+    buffer_cut(&worker->keyless, 0);
+    buffer_add_span(&worker->keyless, buffer_span(&names));
+    worker->keyless_changed = true;
+    pthread_mutex_unlock(&worker->keyless_lock);
+}
+
+void worker_add_keyless(Worker *worker, Arena *arena, Datasets *datasets) {
+    pthread_mutex_lock(&worker->keyless_lock);
+    for (size_t place = 0; place < worker->keyless.size;) {
+        Wire__Dataset *dataset = wire_new(arena, &wire__dataset__descriptor);
+        dataset->table = arena_text(arena, worker->keyless.data + place);
+        place += strlen(dataset->table) + 1;
+        VECTOR_ADD(arena, *datasets, dataset);
+    }
+    worker->keyless_changed = false;
+    pthread_mutex_unlock(&worker->keyless_lock);
+}
+
+bool worker_has_news(const Worker *worker) {
+    return worker->keyless_changed;
+}
+
 static Error *survey(Worker *worker) {
     int64_t start = clock_steady();
     TRY(checked(worker, worker->driver->survey(worker->cutter.capture, &worker->survey)));
@@ -77,6 +117,7 @@ static Error *survey(Worker *worker) {
     worker->survey_now = false;
     worker->survey_owed = worker->survey->unfinished;
     announced_compare(worker->cutter.announced, worker->survey);
+    note_keyless(worker);
     return NULL;
 }
 
@@ -122,6 +163,7 @@ static Wire__SourceState state_at(const Worker *worker, uint64_t barrier) {
     Wire__SourceState state = WIRE__SOURCE_STATE__INIT;
     state.barrier = barrier;
     state.bulk_rows = worker->bulk_left;
+    inquiries_list(worker->inquiries, &state);
     if (worker->survey) {
         state.problems = worker->survey->problems.items;
         state.n_problems = worker->survey->problems.count;
@@ -165,12 +207,21 @@ static Error *cut_failed(Worker *worker, Error *error) {
     return NULL;
 }
 
+// Whether the next cut is for an inquiry too. After a gap no target has a state to compare.
+static bool pins_are_due(const Worker *worker) {
+    if (!pins_are_wanted(worker->pins))
+        return false;
+    pins_delay(worker->pins, worker->bulk_left > 0 ? "a bulk to dissolve at the source" : NULL);
+    return worker->bulk_left == 0 && !worker->gap;
+}
+
 static CutOrder next_order(const Worker *worker) {
     const Wire__Orders *orders = uplink_orders(worker->uplink);
     CutOrder order = {.scans = orders->scans,
                       .scan_count = worker->leave_scans ? 0 : orders->n_scans,
                       .writes_flow = clock_steady() < worker->writes_flow_until,
-                      .bulk.slice = UINT64_MAX};
+                      .bulk.slice = UINT64_MAX,
+                      .pins = pins_are_wanted(worker->pins) && !worker->gap ? worker->pins : NULL};
     if (worker->bulk_limit)
         order.bulk = (BulkOrder){worker->bulk_limit, orders->hold_bulk ? 0 : worker->bulk_limit};
     return order;
@@ -192,8 +243,12 @@ static Error *cut_and_push(Worker *worker, bool *pushed) {
     Cut cut;
     uplink_start_cut(worker->uplink);
     Error *error = cut_make(&worker->cutter, &arena, &order, &cut);
-    if (error)
-        return cut_failed(worker, error);
+    if (error) {
+        error = cut_failed(worker, error);
+        pins_settle(worker->pins, NULL, error);
+        return error;
+    }
+    worker->survey_now = worker->survey_now || cut.pin_missed;
     // A cut without its slice proves nothing about the failure before it.
     worker->due = order.scan_count < uplink_orders(worker->uplink)->n_scans;
     if (!worker->due)
@@ -202,8 +257,10 @@ static Error *cut_and_push(Worker *worker, bool *pushed) {
     uint64_t barrier = owed > 0 ? worker->answered_barrier : worker->surveyed_barrier;
     *pushed = worker->must_cut || cut.has_audits || cut.bulk.grew || cut.bulk.taken > 0 ||
               cut.message->n_events || cut.message->n_slice;
-    if (*pushed)
-        TRY(push(worker, &cut, barrier));
+    error = *pushed ? push(worker, &cut, barrier) : NULL;
+    if (order.pins)
+        pins_settle(order.pins, error ? NULL : cut.message->position, error);
+    TRY(error);
     worker->leave_scans = false;
     worker->answered_barrier = barrier;
     worker->bulk_owed = owed;
@@ -243,7 +300,9 @@ static Error *step(Worker *worker) {
     if (!worker->resumed)
         TRY(resume(worker));
     const Wire__Orders *orders = uplink_orders(worker->uplink);
-    bool ordered = orders->n_scans > 0 || (worker->bulk_left > 0 && !orders->hold_bulk);
+    inquiries_follow(worker->inquiries, orders);
+    bool ordered = pins_are_due(worker) || orders->n_scans > 0 ||
+                   (worker->bulk_left > 0 && !orders->hold_bulk);
     bool active = worker->due;
     if (!active)
         TRY(checked(worker, worker->driver->peek(worker->cutter.capture, &active)));
@@ -261,6 +320,8 @@ static Error *step(Worker *worker) {
 // Shows the error in `status` while it waits to try again.
 static void stall(Worker *worker, Error *error) {
     SCOPED_ARENA(arena);
+    pins_refuse(worker->pins, error);
+    pins_delay(worker->pins, arena_format(&arena, "the source, where %s", error->message));
     int64_t pause = retry_failed(&worker->retry, error);
     Wire__SourceState state = state_at(worker, worker->answered_barrier);
     Wire__Problem **problems = ARENA_NEW(&arena, Wire__Problem *, state.n_problems + 1);
@@ -272,6 +333,7 @@ static void stall(Worker *worker, Error *error) {
     state.stalled = true;
     int64_t end = clock_steady() + pause;
     error_free(uplink_wait(worker->uplink, &state, pause));
+    inquiries_follow(worker->inquiries, uplink_orders(worker->uplink));
     stop_sleep(MAX(end - clock_steady(), 0));
     worker->resumed = false;
 }
@@ -290,6 +352,10 @@ static void *run(void *argument) {
 }
 
 static void worker_free(Worker *worker) {
+    inquiries_free(worker->inquiries);
+    pins_free(worker->pins);
+    pthread_mutex_destroy(&worker->keyless_lock);
+    buffer_free(&worker->keyless);
     worker->driver->close(worker->cutter.capture);
     announced_free(worker->cutter.announced);
     packer_free(worker->cutter.packer);
@@ -298,13 +364,20 @@ static void worker_free(Worker *worker) {
     free(worker);
 }
 
-Error *worker_start(const Config *config, const char *group, Link *link, Worker **worker) {
+Error *worker_start(const Config *config, const char *group, Throttle *throttle, Worker **worker) {
+    Link *link = NULL;
+    TRY(agent_link(config, &link));
+    link_throttle(link, throttle, config, group);
     Worker *started = memory_new(sizeof *started);
     started->config = config;
     started->driver = drivers_find(config);
     started->group = group;
     started->bulk_limit = options_bulk_limit(config, group);
     started->uplink = uplink_new(link, group);
+    started->pins = pins_new(started->driver->views);
+    started->inquiries =
+        inquiries_new((Desk){config, group, started->driver->views, started->pins}, throttle);
+    pthread_mutex_init(&started->keyless_lock, NULL);
     started->cutter =
         (Cutter){.driver = started->driver,
                  .announced = announced_new(),

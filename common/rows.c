@@ -25,6 +25,14 @@ bool row_next_field(Span *row, Span *field) {
     return true;
 }
 
+Span row_take_last_field(Span *row) {
+    const char *tab = memrchr(row->data, '\t', row->size);
+    size_t rest = (size_t)(tab - row->data);
+    Span field = {tab + 1, row->size - rest - 1};
+    row->size = rest;
+    return field;
+}
+
 size_t row_field_count(Span row) {
     size_t count = 0;
     for (Span field; row_next_field(&row, &field);)

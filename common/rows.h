@@ -10,6 +10,8 @@
 bool rows_next(Span *text, Span *row);
 // Takes the first field off `row`, still escaped. Returns false when the last one has been taken.
 bool row_next_field(Span *row, Span *field);
+// Takes the last field off a row that has several.
+Span row_take_last_field(Span *row);
 size_t row_field_count(Span row);
 // The first `count` fields.
 Span row_prefix(Span row, size_t count);

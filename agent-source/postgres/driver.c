@@ -3,6 +3,7 @@
 #include "agent-source/postgres/inspect.h"
 #include "agent-source/postgres/install.h"
 #include "agent-source/postgres/reader.h"
+#include "agent-source/postgres/view/view.h"
 
 #include <stdlib.h>
 
@@ -90,6 +91,11 @@ static void abandon(Capture *capture) {
     reader_abandon(capture->reader);
 }
 
+Error *postgres_share_snapshot(Capture *capture, Arena *arena, const Published *table,
+                               const char **snapshot) {
+    return reader_share(capture->reader, arena, table, snapshot);
+}
+
 static void acknowledge(Capture *capture) {
     audits_acknowledge(capture->audits);
 }
@@ -119,4 +125,5 @@ const CaptureDriver POSTGRES_CAPTURE = {
     .abandon = abandon,
     .acknowledge = acknowledge,
     .clear = clear,
+    .views = &POSTGRES_VIEWS,
 };

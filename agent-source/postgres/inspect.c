@@ -4,11 +4,13 @@
 #include "agent-source/postgres/install.h"
 #include "agent-source/postgres/registry.h"
 #include "agent-source/postgres/triggers.h"
+#include "agent-source/postgres/view/subject.h"
+#include "common/dataset.h"
 
 typedef struct {
     const char *group;
     Plan plan;
-    Error *refusal; // if so, the plan has only its relation
+    Error *refusal; // if so, the plan has only its relation, unless it is keyless
 } Finding;
 
 typedef struct {
@@ -95,6 +97,26 @@ static void report_plan(const Inspection *inspection, const Finding *finding, Bu
                   state == TRIGGERS_COMPLETE ? "it has its triggers" : "a start adds triggers");
 }
 
+static Error *check_datasets(Inspection *inspection, Buffer *report) {
+    Datasets datasets = {0};
+    TRY(datasets_read(inspection->config, &inspection->arena, &datasets));
+    for (size_t i = 0; i < datasets.count; i++) {
+        const Wire__Dataset *dataset = datasets.items[i];
+        const Plan *plan = NULL;
+        for (size_t j = 0; dataset->table[0] && j < inspection->findings.count; j++) {
+            const Finding *finding = &inspection->findings.items[j];
+            if ((!finding->refusal || finding->plan.keyless) &&
+                subject_is_named(finding->plan.relation->name, dataset->table))
+                plan = &finding->plan;
+        }
+        PgDatasetOrder order = subject_order(&inspection->arena, inspection->config, dataset, plan);
+        TRY(pg_dataset_check(inspection->pg, &order));
+        buffer_format(report, "dataset %s: its query %s%s\n", dataset->name,
+                      plan ? "fits " : "is sound", plan ? plan->relation->text : "");
+    }
+    return NULL;
+}
+
 Error *inspect_config(const Config *config, Buffer *report) {
     SCOPED(inspection_free) Inspection inspection = {.config = config};
     TRY(inspect(&inspection));
@@ -115,6 +137,7 @@ Error *inspect_config(const Config *config, Buffer *report) {
         if (finding->refusal->hint)
             buffer_format(report, "  hint: %s\n", finding->refusal->hint);
     }
+    TRY(check_datasets(&inspection, report));
     TRY(install_check(inspection.pg));
     if (refused > 0)
         return error_new(ERROR_OPERATOR, "a start would refuse %zu of the %zu tables", refused,

@@ -186,16 +186,18 @@ static int rank_as_key(const Planner *planner, const Index *index, Columns colum
     return facts_say(planner->before, "key", 0, numbers_of(planner->arena, columns)) ? 3 : 2;
 }
 
-static Error *no_key(const Relation *relation) {
+static Error *no_key(const Plan *plan) {
+    const Relation *relation = plan->relation;
     return error_hint(
         error_new(ERROR_OPERATOR,
                   "table %s is refused: it has no primary key, and no unique index on NOT NULL "
                   "columns",
                   relation->text),
         "set `key` for it, or run: ALTER TABLE %s ADD COLUMN row_id bigint GENERATED ALWAYS AS "
-        "IDENTITY%s",
+        "IDENTITY%s%s",
         relation->members.items[0].sql_name,
-        relation->partitioned ? "; then index row_id and set `key = row_id`" : " PRIMARY KEY");
+        relation->partitioned ? "; then index row_id and set `key = row_id`" : " PRIMARY KEY",
+        plan->route ? "" : "; or copy it whole with `rowcast reconcile --pattern overwrite`");
 }
 
 static Error *choose_key(Planner *planner) {
@@ -216,7 +218,7 @@ static Error *choose_key(Planner *planner) {
         best = MAX(best, rank);
     }
     facts_set(planner->after, "key", 0, numbers_of(planner->arena, *key));
-    return key->count > 0 ? NULL : no_key(relation);
+    return NULL;
 }
 
 static Error *key_held_back(const Planner *planner, const Column *column) {
@@ -332,6 +334,7 @@ static Error *choose_filter(Pg *pg, Planner *planner) {
                                 &plan->filtered);
     if (error)
         return error->class == ERROR_USAGE ? config_blame(planner->config, where, error) : error;
+    plan->where = where->text;
     facts_set(planner->after, "filter", 0,
               arena_format(planner->arena, "%s%s", numbers_of(planner->arena, plan->filtered),
                            where->text));
@@ -349,10 +352,13 @@ Error *plan_make(Pg *pg, const Config *config, const char *group, Arena *arena,
     TRY(choose_columns(&planner, !facts_say(before, "oid", 0, oid)));
     TRY(choose_key(&planner));
     TRY(order_columns(&planner));
-    choose_path(arena, plan);
+    if (plan->key.count > 0)
+        choose_path(arena, plan);
     TRY(choose_audited(&planner));
     plan->capture = capture_of(group, plan);
-    return choose_filter(pg, &planner);
+    TRY(choose_filter(pg, &planner));
+    plan->keyless = plan->key.count == 0;
+    return plan->keyless ? no_key(plan) : NULL;
 }
 
 size_t plan_key_place(const Plan *plan, const Column *column) {

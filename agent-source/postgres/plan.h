@@ -18,9 +18,11 @@ typedef struct {
     const IndexPart *path;
     size_t path_length;
     const char *filter; // as SQL, or NULL
+    const char *where;  // the same, as the config has it
     Columns filtered;   // those that the filter reads
     // Names the triggers and marks their audits. It differs when audits get another form.
     uint64_t capture;
+    bool keyless; // it is refused for that alone, and the rest of the plan is whole
 } Plan;
 
 // `before` is what was known of the table, and this adds to `after` what a later plan needs.

@@ -1,10 +1,10 @@
 #include "agent-source/postgres/reader.h"
 
+#include "agent-source/postgres/lookup.h"
 #include "agent-source/postgres/reader.sql.h"
 #include "agent-source/postgres/select.h"
 #include "common/clock.h"
 #include "common/postgres/sql.h"
-#include "common/rows.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,7 +16,6 @@
 // times in a row, or frequent DDL would stop the stream.
 #define YIELD_INTERVAL (50 * MILLISECOND)
 #define MOST_YIELDS 3
-#define FEWEST_BY_BITMAP 1000 // keys
 
 // A scan's steps grow from one page, since a page may stand for any amount of row text.
 #define STEP_GROWTH 8
@@ -62,9 +61,9 @@ static Table *touch(Reader *reader, const Published *published) {
     return table;
 }
 
-// Sees to a failed read. A value that is too large for the server may give an internal error.
+// Sees to a failed read.
 static Error *watch(Reader *reader, Error *error) {
-    if (error && (error->class == ERROR_ROW || strcmp(error->code, "XX000") == 0)) {
+    if (error && lookup_needs_care(error)) {
         reader->careful_until = clock_steady() + CAREFUL_TIME;
         error->class = ERROR_OPERATOR;
     }
@@ -87,20 +86,25 @@ static Error *yield_to_ddl(Reader *reader) {
     return error_new(ERROR_RETRY, "the cut gave way to a change of the schema");
 }
 
+void reader_queue_replaced(Pg *pg, const Relation *const *relations, size_t count,
+                           PGresult **result) {
+    SCOPED_BUFFER(members);
+    for (size_t i = 0; i < count; i++)
+        relation_add_members(relations[i], &members);
+    pg_queue(pg, SQL_REPLACED_FILES, PG_PARAMS(sql_array_text(&members)), result);
+}
+
 // The definitions are read after the commit: the cut's statements went by the catalog as it was
 // when they ran, which may be later than the snapshot.
 static Error *commit_and_check(Reader *reader) {
     Pg *pg = reader->group->pg;
     size_t count = reader->touched.count;
     const Relation **relations = ARENA_NEW(&reader->arena, const Relation *, count);
-    SCOPED_BUFFER(members);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         relations[i] = reader->touched.items[i]->relation;
-        relation_add_members(relations[i], &members);
-    }
     SCOPED_RESULT(replaced);
     if (count > 0)
-        pg_queue(pg, SQL_REPLACED_FILES, PG_PARAMS(sql_array_text(&members)), &replaced);
+        reader_queue_replaced(pg, relations, count, &replaced);
     pg_queue(pg, "commit", PG_NO_PARAMS, NULL);
     reader->committed = true;
     bool same = false;
@@ -142,81 +146,12 @@ Error *reader_begin(Reader *reader, BulkOrder order, AuditReader *take, void *co
                  audits_read(reader->audits, reader->careful, order, take_audit, reader, progress));
 }
 
-// Where the rows of one statement go.
-typedef struct {
-    const Table *table;
-    bool careful;
-    RowSink sink;
-    Buffer *line;
-    size_t size; // of the row text so far
-} Delivery;
-
-static Error *deliver_line(void *context, Span line) {
-    Delivery *delivery = context;
-    delivery->size += line.size;
-    return select_deliver(delivery->table, delivery->careful, line, delivery->sink);
-}
-
-static Error *deliver_result(void *context, const PGresult *row) {
-    Buffer *line = ((Delivery *)context)->line;
-    buffer_cut(line, 0);
-    for (int i = 0; i < PQnfields(row); i++) {
-        if (i > 0)
-            buffer_add_char(line, '\t');
-        if (PQgetisnull(row, 0, i))
-            buffer_add_text(line, "\\N");
-        else
-            field_encode(line, (Span){PQgetvalue(row, 0, i), (size_t)PQgetlength(row, 0, i)});
-    }
-    return deliver_line(context, buffer_span(line));
-}
-
-static bool has_null_key(const Lookup *lookup) {
-    for (size_t i = 0; i < lookup->count; i++) {
-        for (Span key = lookup->keys[i], field; row_next_field(&key, &field);) {
-            if (field_is_null(field))
-                return true;
-        }
-    }
-    return false;
-}
-
-// The values that the keys have in one column, as an array.
-static const char *values_at(Arena *arena, const Lookup *lookup, size_t place) {
-    SCOPED_BUFFER(array);
-    SCOPED_BUFFER(value);
-    for (size_t i = 0; i < lookup->count; i++) {
-        Span key = lookup->keys[i];
-        Span field = {0};
-        for (size_t j = 0; j <= place; j++)
-            row_next_field(&key, &field);
-        buffer_cut(&value, 0);
-        if (!field_is_null(field))
-            field_decode(&value, field);
-        sql_array_add(&array, buffer_span(&value));
-    }
-    return arena_text(arena, sql_array_text(&array));
-}
-
-static void queue_lookup(Reader *reader, Table *table, const Lookup *lookup, Delivery *delivery) {
-    SCOPED_ARENA(arena);
-    const Plan *plan = &table->plan;
-    bool by_index = plan->path && !(plan->key_nullable && has_null_key(lookup));
-    size_t count = by_index ? plan->path_length : plan->key.count;
-    const char **arrays = ARENA_NEW(&arena, const char *, count);
-    for (size_t i = 0; i < count; i++)
-        arrays[i] =
-            values_at(&arena, lookup, by_index ? plan_key_place(plan, plan->path[i].column) : i);
-    Manner manner = by_index ? BY_INDEX : BY_TEXT;
-    if (by_index && lookup->count >= FEWEST_BY_BITMAP && select_has_bitmap(table, reader->careful))
-        manner = BY_BITMAP;
-    Pg *pg = reader->group->pg;
-    if (manner == BY_BITMAP)
-        pg_queue(pg, SQL_CHOOSE_SCANS, PG_PARAMS("on", "off"), NULL);
-    pg_queue_rows(pg, select_keys(table, reader->careful, manner), (PgParams){arrays, count},
-                  deliver_result, delivery);
-    if (manner == BY_BITMAP)
-        pg_queue(pg, SQL_CHOOSE_SCANS, PG_PARAMS("off", "on"), NULL);
+Error *reader_share(Reader *reader, Arena *arena, const Published *table, const char **snapshot) {
+    SCOPED_RESULT(result);
+    touch(reader, table);
+    TRY(pg_query(reader->group->pg, SQL_EXPORT_SNAPSHOT, PG_NO_PARAMS, &result));
+    *snapshot = arena_text(arena, PQgetvalue(result, 0, 0));
+    return NULL;
 }
 
 Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSink sink,
@@ -228,7 +163,7 @@ Error *reader_look_up(Reader *reader, const Lookup *lookups, size_t count, RowSi
     for (size_t i = 0; i < count; i++) {
         Table *table = touch(reader, lookups[i].table);
         deliveries[i] = (Delivery){table, reader->careful, sink, &line, 0};
-        queue_lookup(reader, table, &lookups[i], &deliveries[i]);
+        lookup_queue(reader->group->pg, &lookups[i], BY_TEXT, &deliveries[i]);
     }
     return watch(reader, last ? commit_and_check(reader) : pg_sync(reader->group->pg));
 }
@@ -281,9 +216,9 @@ static Error *scan_member(Reader *reader, const Member *member, Cursor *cursor, 
         TRY(yield_to_ddl(reader));
         uint64_t end = MIN(cursor->page + pages, cursor->end);
         Delivery delivery = {table_of(slice->table), reader->careful, sink, NULL, 0};
-        const char *sql =
-            select_pages(&arena, pg, delivery.table, reader->careful, member, cursor->page, end);
-        TRY(watch(reader, pg_copy_out(pg, sql, deliver_line, &delivery)));
+        const char *sql = select_pages(&arena, pg, delivery.table, reader->careful, member,
+                                       cursor->page, end, "true");
+        TRY(watch(reader, pg_copy_out(pg, sql, lookup_deliver, &delivery)));
         size_t page_cost = MAX(delivery.size / (end - cursor->page), LEAST_PAGE_COST);
         slice->room -= MIN(slice->room, page_cost * (end - cursor->page));
         cursor->page = end;

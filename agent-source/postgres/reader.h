@@ -19,3 +19,11 @@ MUST_CHECK Error *reader_scan(Reader *reader, Slice *slice, RowSink sink);
 MUST_CHECK Error *reader_estimate(Reader *reader, const Published *table, TableSize *size);
 MUST_CHECK Error *reader_finish(Reader *reader, Buffer *bookmark);
 void reader_abandon(Reader *reader);
+
+// Names the cut's snapshot, for another session to import before the cut finishes. The table counts
+// as one that the cut has met.
+MUST_CHECK Error *reader_share(Reader *reader, Arena *arena, const Published *table,
+                               const char **snapshot);
+// Queues the question whether any of these tables has other files than the snapshot shows.
+void reader_queue_replaced(Pg *pg, const Relation *const *relations, size_t count,
+                           PGresult **result);

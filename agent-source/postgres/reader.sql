@@ -12,5 +12,5 @@ where oid = any ($1::oid[]) and relkind = 'r'
 select pg_relation_filenode($1::oid),
        pg_relation_size($1::oid) / current_setting('block_size')::integer
 
--- name: choose_scans
-select set_config('enable_bitmapscan', $1, true), set_config('enable_indexscan', $2, true)
+-- name: export_snapshot
+select pg_export_snapshot()

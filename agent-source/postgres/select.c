@@ -6,7 +6,6 @@
 #include "common/rows.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define SCANS_PAGE_RANGES 140000
 
@@ -16,8 +15,12 @@ typedef struct {
     bool careful;
 } Select;
 
+static bool may_have_twins(const Plan *plan) {
+    return !plan->key_unique && !plan->keyless;
+}
+
 static bool reports_flaws(const Plan *plan, bool careful) {
-    return careful || plan->key_nullable || !plan->key_unique;
+    return careful || plan->key_nullable || may_have_twins(plan);
 }
 
 static const char *filter_of(const Plan *plan) {
@@ -77,7 +80,7 @@ static void add_flaw(const Select *select, Buffer *out) {
     if (plan->key_nullable)
         buffer_format(out, " when num_nulls(%s) > 0 then 'its key holds a NULL'",
                       for_each(select, plan->key, "c{{number}}"));
-    if (!plan->key_unique)
+    if (may_have_twins(plan))
         buffer_format(out, " when %s then 'several rows have this key'", has_twin(select));
     buffer_add_text(out, " end");
 }
@@ -182,6 +185,30 @@ static const char *select_by_text(const Select *select) {
     return select_rows(select, "", relation_from(select->arena, plan->relation), wanted);
 }
 
+// A type that only the engine knows may have no equality, so it goes by its text.
+static const char *select_by_value(const Select *select) {
+    const Plan *plan = select->plan;
+    SCOPED_BUFFER(own);
+    SCOPED_BUFFER(given);
+    for (size_t i = 0; i < plan->key.count; i++) {
+        const Column *column = plan->key.items[i];
+        Wire__Logical logical = shape_logical(column->base);
+        bool typed =
+            logical != WIRE__LOGICAL__LOGICAL_NATIVE && logical != WIRE__LOGICAL__LOGICAL_JSON;
+        buffer_separate(&own, ", ");
+        buffer_separate(&given, ", ");
+        sql_add(&own, typed ? "{{name|name}}" : "concat({{name|name}}) collate \"C\"", "name",
+                column->name, NULL);
+        sql_add(&given, typed ? "rowcast.parsed(k{{number}}, null::{{type}})" : "k{{number}}",
+                "number", arena_format(select->arena, "%zu", i), "type", base_type(select, column),
+                NULL);
+    }
+    const char *wanted = sql_fill(select->arena, SQL_WANTED_BY_VALUE, "own", own.data, "given",
+                                  given.data, "parameters", parameters(select, plan->key.count),
+                                  "names", for_each(select, plan->key, "k{{number}}"), NULL);
+    return select_rows(select, "", relation_from(select->arena, plan->relation), wanted);
+}
+
 bool select_has_bitmap(const Table *table, bool careful) {
     const Plan *plan = &table->plan;
     return plan->path_length == 1 && !careful && !plan->relation->partitioned &&
@@ -191,6 +218,8 @@ bool select_has_bitmap(const Table *table, bool careful) {
 static const char *select_by(const Select *select, const Table *table, Manner manner) {
     if (manner == BY_TEXT)
         return select_by_text(select);
+    if (manner == BY_VALUE)
+        return select_by_value(select);
     if (!select_has_bitmap(table, select->careful))
         return select_by_index(select);
     // A text of its own gives the statement a plan of its own.
@@ -208,36 +237,30 @@ const char *select_keys(Table *table, bool careful, Manner manner) {
 }
 
 const char *select_pages(Arena *arena, const Pg *pg, const Table *table, bool careful,
-                         const Member *member, uint64_t first, uint64_t end) {
+                         const Member *member, uint64_t first, uint64_t end,
+                         const char *condition) {
     Select select = {arena, &table->plan, careful};
     bool ranges = PQserverVersion(pg_handle(pg)) >= SCANS_PAGE_RANGES;
     const char *wanted = sql_fill(arena, ranges ? SQL_WANTED_PAGES : SQL_WANTED_PLACES, "first",
                                   arena_format(arena, "%" PRIu64, first), "end",
                                   arena_format(arena, "%" PRIu64, end), NULL);
+    wanted = arena_format(arena, "%s and %s", wanted, condition);
     const char *from = arena_format(arena, "only %s", member->sql_name);
     return arena_format(arena, "copy (%s) to stdout", select_rows(&select, "", from, wanted));
-}
-
-static Span take_last_field(Span *line) {
-    const char *tab = memrchr(line->data, '\t', line->size);
-    size_t rest = (size_t)(tab - line->data);
-    Span field = {tab + 1, line->size - rest - 1};
-    line->size = rest;
-    return field;
 }
 
 Error *select_deliver(const Table *table, bool careful, Span line, RowSink sink) {
     Row row = {.table = &table->published};
     SCOPED_BUFFER(reason);
     if (reports_flaws(&table->plan, careful)) {
-        Span flaw = take_last_field(&line);
+        Span flaw = row_take_last_field(&line);
         if (!field_is_null(flaw)) {
             field_decode(&reason, flaw);
             row.unreadable = buffer_text(&reason);
         }
     }
     if (table->plan.route)
-        row.route = take_last_field(&line);
+        row.route = row_take_last_field(&line);
     row.text = line;
     return sink.take(sink.context, &row);
 }

@@ -7,12 +7,12 @@
 
 // Whether select_keys() has a statement that goes by a bitmap.
 bool select_has_bitmap(const Table *table, bool careful);
-// It takes an array of values for each part of the plan's path; or, BY_TEXT, an array for each key
-// column, with an empty text for NULL.
+// It takes an array of values for each part of the plan's path; or, without one, an array for
+// each key column, with an empty text for NULL.
 const char *select_keys(Table *table, bool careful, Manner manner);
-// A COPY of the rows in the member's pages from `first` to before `end`.
+// A COPY of the rows in the member's pages from `first` to before `end` that meet a condition.
 const char *select_pages(Arena *arena, const Pg *pg, const Table *table, bool careful,
-                         const Member *member, uint64_t first, uint64_t end);
+                         const Member *member, uint64_t first, uint64_t end, const char *condition);
 
 // Hands one row of such a statement, as row text, to the sink.
 MUST_CHECK Error *select_deliver(const Table *table, bool careful, Span line, RowSink sink);

@@ -25,6 +25,9 @@ row({{own_key}})::text collate "C" in (
 -- name: wanted_by_text
 (({{texts}}) in (select * from unnest({{parameters}}))) is true
 
+-- name: wanted_by_value
+(({{own}}) in (select {{given}} from unnest({{parameters}}) "rowcast key" ({{names}}))) is true
+
 -- name: wanted_pages
 ctid >= '({{first}},0)' and ctid < '({{end}},0)'
 

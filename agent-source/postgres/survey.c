@@ -187,6 +187,8 @@ static void add_tables(Surveyor *surveyor) {
             VECTOR_ADD(
                 arena, survey->problems,
                 wire_problem(arena, table->problem, table_name_text(arena, table->record.name)));
+        if (table->relation && table->plan.keyless && !table->plan.route)
+            VECTOR_ADD(arena, survey->keyless, table->relation->text);
         survey->unfinished = survey->unfinished || table->passing;
         survey->pending = survey->pending || (table->passing && !table->shape);
         if (table->shape) {

@@ -20,6 +20,7 @@ typedef enum {
     BY_INDEX,
     BY_BITMAP, // the same, in the order of the table's pages: faster for many keys
     BY_TEXT,   // a pass over the whole table
+    BY_VALUE,  // the same, however the keys are spelt
     MANNERS
 } Manner;
 

@@ -191,12 +191,12 @@ static Error *bind_range(const Matcher *matcher, const char **condition) {
 }
 
 // A change log's deletes have no values for a filter to go by.
-static const char *filter_of(const Matcher *matcher) {
+static bool is_filtered(const Matcher *matcher) {
     const PgDatasetOrder *order = matcher->order;
     bool applies = order->filter && !order->dataset->operation_column[0];
     for (size_t i = 0; i < order->filtered.count; i++)
         applies = applies && has(matcher->names, order->filtered.items[i]);
-    return applies ? order->filter : "true";
+    return applies;
 }
 
 static void add_names(Buffer *out, TextList names) {
@@ -230,9 +230,9 @@ static Error *open_dataset(Matcher *matcher, PgDataset *opened) {
     const char *select =
         sql_fill(arena, SQL_SELECT_DATASET, "outputs", outputs.data, "query", matcher->query,
                  "table", order->wanted ? shape->name : "dataset", "names", names.data, "range",
-                 range, "filter", filter_of(matcher), NULL);
-    *opened =
-        (PgDataset){order->dataset, shape, arena_format(arena, "copy (%s) to stdout", select)};
+                 range, "filter", is_filtered(matcher) ? order->filter : "true", NULL);
+    *opened = (PgDataset){order->dataset, shape, is_filtered(matcher),
+                          arena_format(arena, "copy (%s) to stdout", select)};
     return blame_query(pg_run(matcher->pg, arena_format(arena, "%s limit 0", select), NULL));
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     // as in `wanted`; a column that is not from there has an id above all that are. Without
     // `wanted` there are no names and no id, and without any key `key_columns` is 0.
     Wire__Table *shape;
+    bool filtered; // by the order's filter
     const char *copy;
 } PgDataset;
 

@@ -1,5 +1,7 @@
+-- Describing the query takes its locks, and only then may the snapshot be taken: an older one would
+-- see a table that was truncated and reloaded meanwhile as empty.
 -- name: begin_dataset
-begin isolation level repeatable read read only;
+begin isolation level read committed read only;
 set local search_path to default;
 
 -- name: describe_dataset

@@ -11,6 +11,7 @@ add_executable(unit-tests
   test_keyset.c
   test_memory.c
   test_names.c
+  test_pace.c
   test_retry.c
   test_rows.c
   test_schedule.c
@@ -21,6 +22,7 @@ add_executable(unit-tests
   test_tuning.c
   test_throttle.c
   test_wire.c
+  ${PROJECT_SOURCE_DIR}/agent-source/inquiry/pace.c
   ${PROJECT_SOURCE_DIR}/agent-target/schedule.c
   ${PROJECT_SOURCE_DIR}/agent-target/tuning.c)
 target_link_libraries(unit-tests PRIVATE common_postgres m PkgConfig::CHECK)

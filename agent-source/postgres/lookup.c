@@ -1,0 +1,85 @@
+#include "agent-source/postgres/lookup.h"
+
+#include "agent-source/postgres/lookup.sql.h"
+#include "agent-source/postgres/select.h"
+#include "common/postgres/sql.h"
+#include "common/rows.h"
+
+#include <string.h>
+
+#define FEWEST_BY_BITMAP 1000 // keys
+
+// A value that is too large for the server may give an internal error.
+bool lookup_needs_care(const Error *error) {
+    return error->class == ERROR_ROW || strcmp(error->code, "XX000") == 0;
+}
+
+Error *lookup_deliver(void *context, Span line) {
+    Delivery *delivery = context;
+    delivery->size += line.size;
+    return select_deliver(delivery->table, delivery->careful, line, delivery->sink);
+}
+
+static Error *deliver_result(void *context, const PGresult *row) {
+    Buffer *line = ((Delivery *)context)->line;
+    buffer_cut(line, 0);
+    for (int i = 0; i < PQnfields(row); i++) {
+        if (i > 0)
+            buffer_add_char(line, '\t');
+        if (PQgetisnull(row, 0, i))
+            buffer_add_text(line, "\\N");
+        else
+            field_encode(line, (Span){PQgetvalue(row, 0, i), (size_t)PQgetlength(row, 0, i)});
+    }
+    return lookup_deliver(context, buffer_span(line));
+}
+
+bool lookup_has_null(const Lookup *lookup) {
+    for (size_t i = 0; i < lookup->count; i++) {
+        for (Span key = lookup->keys[i], field; row_next_field(&key, &field);) {
+            if (field_is_null(field))
+                return true;
+        }
+    }
+    return false;
+}
+
+// The values that the keys have in one column, as an array.
+static const char *values_at(Arena *arena, const Lookup *lookup, size_t place) {
+    SCOPED_BUFFER(array);
+    SCOPED_BUFFER(value);
+    for (size_t i = 0; i < lookup->count; i++) {
+        Span key = lookup->keys[i];
+        Span field = {0};
+        for (size_t j = 0; j <= place; j++)
+            row_next_field(&key, &field);
+        buffer_cut(&value, 0);
+        if (!field_is_null(field))
+            field_decode(&value, field);
+        sql_array_add(&array, buffer_span(&value));
+    }
+    return arena_text(arena, sql_array_text(&array));
+}
+
+void lookup_queue(Pg *pg, const Lookup *lookup, Manner unindexed, Delivery *delivery) {
+    Table *table = delivery->table;
+    SCOPED_ARENA(arena);
+    const Plan *plan = &table->plan;
+    bool holed = plan->key_nullable && lookup_has_null(lookup);
+    bool by_index = plan->path && !holed;
+    size_t count = by_index ? plan->path_length : plan->key.count;
+    const char **arrays = ARENA_NEW(&arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        arrays[i] =
+            values_at(&arena, lookup, by_index ? plan_key_place(plan, plan->path[i].column) : i);
+    Manner manner = by_index ? BY_INDEX : holed ? BY_TEXT : unindexed;
+    if (by_index && lookup->count >= FEWEST_BY_BITMAP &&
+        select_has_bitmap(table, delivery->careful))
+        manner = BY_BITMAP;
+    if (manner == BY_BITMAP)
+        pg_queue(pg, SQL_CHOOSE_SCANS, PG_PARAMS("on", "off"), NULL);
+    pg_queue_rows(pg, select_keys(table, delivery->careful, manner), (PgParams){arrays, count},
+                  deliver_result, delivery);
+    if (manner == BY_BITMAP)
+        pg_queue(pg, SQL_CHOOSE_SCANS, PG_PARAMS("off", "on"), NULL);
+}

@@ -1,0 +1,234 @@
+#include "agent-source/postgres/view/view.h"
+
+#include "agent-source/postgres/driver.h"
+#include "agent-source/postgres/install.h"
+#include "agent-source/postgres/reader.h"
+#include "agent-source/postgres/view/steps.h"
+#include "agent-source/postgres/view/subject.h"
+#include "agent-source/postgres/view/view.sql.h"
+#include "common/clock.h"
+#include "common/postgres/sql.h"
+#include "common/postgres/watch.h"
+#include "common/rows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A statement that takes longer is watched this often for DDL that waits behind it.
+#define LOOKOUT_INTERVAL (250 * MILLISECOND)
+#define PIN_PATIENCE SECOND // a live cut waits meanwhile
+
+struct View {
+    const Config *config;
+    const Wire__Scope *scope;
+    Pulse pulse;
+    Arena arena;
+    Pg *lookout; // sees the catalog and the locks as they are now
+    Pg *pg;      // reads the rows
+    const char *process;
+    int64_t next_lookout; // 0 between two reads
+    Table *table;         // or NULL
+    Subject subject;
+    Steps *steps;
+
+    // Of a dataset's query.
+    RowSink sink;
+    bool routed;
+    bool sink_failed;
+};
+
+static void close_view(View *view) {
+    if (!view)
+        return;
+    pg_free(view->pg);
+    pg_free(view->lookout);
+    steps_free(view->steps);
+    if (view->table)
+        table_free(view->table);
+    arena_free(&view->arena);
+    free(view);
+}
+
+static Error *set_up(View *view, const char *group) {
+    TRY(install_connect(view->config, &view->lookout));
+    pg_watch(view->lookout, view->pulse.beat, view->pulse.context);
+    TRY(subject_find(view->lookout, view->config, group, view->scope, &view->table));
+    if (view->table)
+        view->subject = (Subject){view->table->published, view->table->plan.where};
+    return NULL;
+}
+
+static Error *open_view(const Config *config, const char *group, const Wire__Scope *scope,
+                        Pulse pulse, View **view) {
+    View *opened = memory_new(sizeof *opened);
+    *opened = (View){.config = config, .scope = scope, .pulse = pulse};
+    Error *error = set_up(opened, group);
+    if (error)
+        close_view(opened);
+    else
+        *view = opened;
+    return error;
+}
+
+static const Subject *subject_of(const View *view) {
+    return &view->subject;
+}
+
+static Error *give_way(View *view) {
+    if (!view->next_lookout || clock_steady() < view->next_lookout)
+        return NULL;
+    SCOPED_RESULT(held_up);
+    TRY(pg_query(view->lookout, SQL_HOLDS_UP, PG_PARAMS(view->process), &held_up));
+    view->next_lookout = clock_steady() + LOOKOUT_INTERVAL;
+    if (pg_boolean(held_up, 0, 0))
+        return error_new(ERROR_RETRY, "the source gave way to a change of the schema");
+    return NULL;
+}
+
+static Error *watch(void *context) {
+    View *view = context;
+    if (view->sink_failed)
+        return error_new(ERROR_RETRY, "the query was given up");
+    TRY(view->pulse.beat(view->pulse.context));
+    return give_way(view);
+}
+
+static Error *start_watching(View *view) {
+    SCOPED_RESULT(process);
+    pg_watch(view->pg, watch, view);
+    TRY(pg_run(view->pg, SQL_OWN_PROCESS, &process));
+    view->process = arena_text(&view->arena, PQgetvalue(process, 0, 0));
+    return NULL;
+}
+
+static Error *attach(View *view) {
+    TRY(install_connect(view->config, &view->pg));
+    TRY(start_watching(view));
+    view->steps = steps_new(view->pg, view->table, view->scope->range);
+    return pg_run(view->pg, SQL_BEGIN_VIEW, NULL);
+}
+
+static Error *changed(const View *view) {
+    return error_new(ERROR_RETRY, "table %s was altered or truncated at the source",
+                     view->scope->table_name);
+}
+
+static Error *keep_deadline(void *context) {
+    const int64_t *deadline = context;
+    if (clock_steady() < *deadline)
+        return NULL;
+    return error_new(ERROR_RETRY, "the source's database is slow to share a snapshot");
+}
+
+// A change that the worker has not surveyed yet may have gone past the triggers.
+static Error *pin(View *view, Capture *capture, const Published *table) {
+    SCOPED_ARENA(arena);
+    const Relation *surveyed = table_of(table)->relation;
+    if (surveyed->oid != view->table->relation->oid ||
+        strcmp(surveyed->fingerprint.definition, view->table->relation->fingerprint.definition) !=
+            0)
+        return changed(view);
+    const char *snapshot = NULL;
+    TRY(postgres_share_snapshot(capture, &arena, table, &snapshot));
+    int64_t deadline = clock_steady() + PIN_PATIENCE;
+    pg_watch(view->pg, keep_deadline, &deadline);
+    Error *error =
+        pg_run(view->pg, sql_fill(&arena, SQL_IMPORT_SNAPSHOT, "snapshot", snapshot, NULL), NULL);
+    pg_watch(view->pg, watch, view);
+    return error;
+}
+
+// Any query takes the transaction's snapshot.
+static Error *freeze(View *view) {
+    return pg_run(view->pg, SQL_OWN_PROCESS, NULL);
+}
+
+static Error *check_layout(View *view) {
+    bool same = false;
+    TRY(relation_compare_layouts(view->lookout, &view->table->relation, 1, &same));
+    return same ? NULL : changed(view);
+}
+
+static Error *check(View *view) {
+    SCOPED_RESULT(replaced);
+    reader_queue_replaced(view->pg, &view->table->relation, 1, &replaced);
+    TRY(pg_sync(view->pg));
+    return pg_boolean(replaced, 0, 0) ? changed(view) : check_layout(view);
+}
+
+// Takes a read's outcome over. A statement that no longer fits the table is worth another try.
+static Error *end_read(View *view, Error *error) {
+    view->next_lookout = 0;
+    if (!error || !error->code[0] || error->class == ERROR_USAGE)
+        return error;
+    if (error->class == ERROR_ROW)
+        error->class = ERROR_OPERATOR;
+    return error_first(check_layout(view),
+                       error_context(error, "cannot read %s", view->scope->table_name));
+}
+
+static Error *scan(View *view, Step *step) {
+    view->next_lookout = clock_steady() + LOOKOUT_INTERVAL;
+    return end_read(view, steps_scan(view->steps, step));
+}
+
+static Error *look_up(View *view, const Span *keys, size_t count, Step *step) {
+    view->next_lookout = clock_steady() + LOOKOUT_INTERVAL;
+    return end_read(view, steps_look_up(view->steps, keys, count, step));
+}
+
+static Error *take_queried(void *context, Span line) {
+    View *view = context;
+    Row row = {.table = &view->subject.table, .text = line};
+    if (view->routed)
+        row.route = row_take_last_field(&row.text);
+    Error *error = view->sink.take(view->sink.context, &row);
+    view->sink_failed = error != NULL;
+    return error;
+}
+
+static Error *name_shape(View *view, Wire__Table *shape) {
+    Pattern name;
+    if (view->table) {
+        shape->id = view->table->shape->id;
+        shape->incarnation = view->table->shape->incarnation;
+        return NULL;
+    }
+    TRY(pattern_parse(&view->arena, view->scope->table_name, &name));
+    shape->id = 1;
+    shape->schema = (char *)(name.schema.text ? name.schema.text : "");
+    shape->name = (char *)name.table.text;
+    return NULL;
+}
+
+// The session is not tuned for lookups, as the capture's is.
+static Error *query(View *view, const Wire__Dataset *dataset, RowSink sink) {
+    PgDatasetOrder order =
+        subject_order(&view->arena, view->config, dataset, view->table ? &view->table->plan : NULL);
+    order.range = view->scope->range;
+    PgDataset opened;
+    TRY(pg_connect(config_text(view->config, "database"), "rowcast-source", &view->pg));
+    TRY(start_watching(view));
+    view->next_lookout = clock_steady() + LOOKOUT_INTERVAL;
+    TRY(pg_dataset_open(view->pg, &view->arena, &order, &opened));
+    TRY(name_shape(view, opened.shape));
+    view->subject.table.shape = opened.shape;
+    view->subject.where = opened.filtered ? view->subject.where : NULL;
+    view->sink = sink;
+    view->routed = order.route != NULL;
+    return pg_dataset_read(view->pg, &opened, take_queried, view);
+}
+
+const ViewDriver POSTGRES_VIEWS = {
+    .open = open_view,
+    .close = close_view,
+    .subject = subject_of,
+    .attach = attach,
+    .pin = pin,
+    .freeze = freeze,
+    .scan = scan,
+    .look_up = look_up,
+    .check = check,
+    .query = query,
+    .give_way = give_way,
+};

@@ -1,0 +1,6 @@
+// An inquiry's view of a PostgreSQL database.
+#pragma once
+
+#include "agent-source/inquiry/view.h"
+
+extern const ViewDriver POSTGRES_VIEWS;
