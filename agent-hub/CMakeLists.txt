@@ -17,25 +17,36 @@ add_library(hub_state STATIC
   admin/admin.c
   admin/agents.c
   admin/audit.c
+  admin/evidence.c
+  admin/findings.c
   admin/jobs.c
   admin/json.c
   admin/parked.c
   admin/plans.c
+  admin/results.c
   admin/selection.c
   admin/status.c
   admin/wait.c
   folder.c
   hub.c
   model/agent.c
+  model/assignment.c
   model/catalog.c
+  model/datasets.c
   model/follower.c
   model/grant.c
+  model/inquiries.c
   model/job.c
   model/load.c
   model/model.c
   model/problems.c
   model/rounds.c
   model/stream.c
+  reconcile/draft.c
+  reconcile/evidence.c
+  reconcile/order.c
+  reconcile/review.c
+  reconcile/scope.c
   settings.c
   store/sqlite/store.c
   store/store.c)
@@ -51,6 +62,8 @@ add_executable(rowcast-hub
   exchange/scans.c
   exchange/sources.c
   main.c
+  reconcile/relay.c
+  reconcile/reports.c
   server/http.c
   server/router.c
   server/server.c
@@ -62,9 +75,13 @@ add_executable(rowcast-cli
   cli/access.c
   cli/arguments.c
   cli/channel.c
+  cli/comparisons.c
+  cli/csv.c
+  cli/jobs.c
   cli/listings.c
   cli/main.c
   cli/output.c
+  cli/results.c
   cli/status.c
   cli/waiting.c)
 set_target_properties(rowcast-cli PROPERTIES OUTPUT_NAME rowcast)

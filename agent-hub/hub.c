@@ -36,6 +36,7 @@ Error *hub_open(const Settings *settings, int64_t patience, Hub **hub) {
 void hub_close(Hub *hub) {
     if (!hub)
         return;
+    inquiries_free(&hub->inquiries);
     model_free(&hub->model);
     agent_free(hub->admin);
     retry_free(&hub->store_retry);
@@ -52,6 +53,16 @@ uint64_t hub_raise_barrier(Hub *hub) {
     if (hub->barrier == 0)
         hub->barrier = random_id() >> 32 << 32;
     return ++hub->barrier;
+}
+
+Error *hub_take_datasets(Hub *hub, Agent *agent, Wire__Dataset **datasets, size_t count) {
+    if (datasets_equal(&agent->datasets, datasets, count))
+        return NULL;
+    TRY(datasets_check(datasets, count));
+    datasets_set(&agent->datasets, datasets, count);
+    agent_save(agent, hub->store);
+    hub->edition++;
+    return NULL;
 }
 
 void hub_save_positions(Hub *hub) {

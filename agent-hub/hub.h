@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-hub/folder.h"
+#include "agent-hub/model/inquiries.h"
 #include "agent-hub/model/model.h"
 #include "agent-hub/settings.h"
 #include "common/retry.h"
@@ -11,14 +12,16 @@ typedef struct {
     Folder folder;
     Store *store;
     Model model;
+    Inquiries inquiries;
     Agent *admin; // stands for the holder of the admin credential
 
     // Changes whenever access may have ended or a pointer into the model may have gone bad.
     uint64_t generation;
-    // Changes with any stream's existence, catalog or grants.
+    // Changes with any stream's existence, catalog or grants, and with datasets and assignments.
     uint64_t edition;
     // Of the newest `wait`, or 0. The upper half is random for each run of the hub.
     uint64_t barrier;
+    int64_t evidence_id; // the newest of this run
 
     bool serving; // otherwise the CLI has opened the store for one change
     int64_t started_at;
@@ -35,6 +38,9 @@ void hub_close(Hub *hub);
 // Whether this run of the hub has given out the barrier.
 bool hub_owns_barrier(const Hub *hub, uint64_t barrier);
 uint64_t hub_raise_barrier(Hub *hub);
+
+// Takes the datasets that an agent announces.
+MUST_CHECK Error *hub_take_datasets(Hub *hub, Agent *agent, Wire__Dataset **datasets, size_t count);
 
 // Puts the positions, which otherwise ride along now and then, into the next commit.
 void hub_save_positions(Hub *hub);

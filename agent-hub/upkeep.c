@@ -7,7 +7,8 @@
 #define SPARE_ROOM ((int64_t)(16 * MIB)) // stays allocated, besides an eighth of what is used
 // An ended job stays this long for whoever watches it, and then while it is one of the newest.
 #define JOB_LIFETIME (60 * SECOND)
-#define JOBS_KEPT 20
+#define JOBS_KEPT 20 // of commands, and as many of schedules
+#define EVIDENCE_LIFETIME (SECOND * 86400 * 366)
 
 // The cuts that may go: those that meet every bound.
 typedef struct {
@@ -207,10 +208,11 @@ static const char *obstacle(const Job *job, const Follower *follower) {
 
 static void sweep_jobs(Hub *hub) {
     Model *model = &hub->model;
-    size_t ended = 0;
+    size_t ended[2] = {0};
     for (size_t i = model->jobs.count; i-- > 0;) {
         Job *job = model->jobs.items[i];
-        for (size_t t = 0; !job->saved->ended_at && t < job->saved->n_tasks; t++) {
+        for (size_t t = 0; !job->saved->ended_at && !job->saved->order && t < job->saved->n_tasks;
+             t++) {
             Saved__Task *task = job->saved->tasks[t];
             const char *reason =
                 obstacle(job, model_follower(model, (FollowerKey){task->stream, task->target}));
@@ -219,9 +221,10 @@ static void sweep_jobs(Hub *hub) {
         }
         if (!job->saved->ended_at)
             continue;
-        int64_t age = clock_wall() - job->saved->ended_at;
-        if ((++ended > JOBS_KEPT || age > hub->settings.history) && age > JOB_LIFETIME) {
-            store_drop_record(hub->store, job_key(job));
+        int64_t age = clock_wall() - MAX(job->saved->ended_at, job->read_at);
+        size_t rank = ++ended[job->saved->proposer != 0];
+        if ((rank > JOBS_KEPT || age > hub->settings.history) && age > JOB_LIFETIME) {
+            job_drop(job, hub->store);
             job_free(job);
             VECTOR_REMOVE(model->jobs, i);
         }
@@ -231,6 +234,7 @@ static void sweep_jobs(Hub *hub) {
 Error *upkeep_step(Hub *hub, bool *more) {
     *more = false;
     sweep_jobs(hub);
+    TRY(store_trim_evidence(hub->store, clock_wall() - EVIDENCE_LIFETIME));
     FOR_EACH (stream, hub->model.streams)
         TRY(expire(hub, stream));
     TRY(trim(hub, more));

@@ -102,8 +102,7 @@ static bool read_change(const Search *search, Span line, size_t key_columns, Cha
 
 static bool concerns(const Search *search, const Follower *follower, const Change *change) {
     const Claim *claim = follower_claim(follower, search->table);
-    bool declined = follower_is_settled(follower) && !claim->taken && !claim->failed &&
-                    !search->table->shape->removed;
+    bool declined = follower_declines(follower, search->table) && !search->table->shape->removed;
     return (!search->target || follower->target == search->target) && claim->granted && !declined &&
            (is_truncate(change) ||
             follower_has_route(follower, search->table, change->cut, change->route));

@@ -1,7 +1,9 @@
-// Starts and watches shakes and retries.
+// Starts, watches and cancels jobs.
 #include "agent-hub/admin/commands.h"
 #include "agent-hub/admin/selection.h"
 #include "agent-hub/admin/status.h"
+#include "agent-hub/reconcile/draft.h"
+#include "agent-hub/reconcile/evidence.h"
 #include "common/clock.h"
 #include "common/log.h"
 
@@ -22,19 +24,23 @@ static Error *choose_target(const Model *model, const Wire__StartJob *request, A
     if (*target && (*target)->revoked)
         return error_new(ERROR_OPERATOR, "the target %s is revoked", (*target)->name);
     size_t count = 0;
-    FOR_EACH (agent, model->agents)
-        count += agent->role == ROLE_TARGET && !agent->revoked;
+    Agent *only = NULL;
+    FOR_EACH (agent, model->agents) {
+        if (agent->role == ROLE_TARGET && !agent->revoked && count++ == 0)
+            only = agent;
+    }
     if (count > 1 && !*target && !request->all_targets)
         return error_hint(error_new(ERROR_USAGE, "there are %zu targets", count),
                           "choose one with --target NAME, or add --all-targets");
+    if (request->order && !*target && !request->all_targets)
+        *target = only;
     return NULL;
 }
 
 // Until the target has said what it takes, all that it may take counts.
 static bool may_take(const Follower *follower, const Table *table) {
-    const Claim *claim = follower_claim(follower, table);
-    return claim->granted && !table->shape->removed &&
-           (claim->taken || claim->failed || !follower_is_settled(follower));
+    return follower_claim(follower, table)->granted && !table->shape->removed &&
+           !follower_declines(follower, table);
 }
 
 static void add_task(Draft *draft, const Follower *follower) {
@@ -83,30 +89,46 @@ static Error *list_tasks(const Model *model, Draft *draft) {
     return NULL;
 }
 
+static Error *draft_replay(const Model *model, const Wire__StartJob *request, Arena *arena,
+                           Saved__Job **job) {
+    Draft draft = {.request = request, .arena = arena};
+    TRY(list_tasks(model, &draft));
+    *job = wire_new(arena, &saved__job__descriptor);
+    (*job)->kind = request->retry ? WIRE__JOB__KIND__RETRY : WIRE__JOB__KIND__SHAKE;
+    (*job)->started_at = clock_wall();
+    (*job)->tasks = draft.tasks.items;
+    (*job)->n_tasks = draft.tasks.count;
+    return NULL;
+}
+
+static Error *draft_order(const Model *model, const Wire__StartJob *request, Arena *arena,
+                          Saved__Job **job) {
+    Wire__Order *order = request->order;
+    Agent *target = NULL;
+    TRY(order->repairs && !order->dry_run ? choose_target(model, request, &target)
+                                          : select_target(model, request->target, &target));
+    Wish wish = {order, request->tables, request->n_tables, .target = target};
+    return draft_job(model, &wish, arena, job);
+}
+
 static Error *start_job(Hub *hub, Call *call, Job **job) {
     const Wire__StartJob *request = call->request->admin->start_job;
     if (request->id == 0 || request->id > INT64_MAX)
         return error_new(ERROR_BUG, "a job needs an id from 1 to 2^63 - 1");
     size_t running = 0;
     FOR_EACH (other, hub->model.jobs)
-        running += !other->saved->ended_at;
+        running += !other->saved->ended_at && !other->saved->proposer;
     if (running >= MOST_RUNNING)
         return error_hint(error_new(ERROR_OPERATOR, "%d jobs are running already", MOST_RUNNING),
-                          "`rowcast status` shows what they wait for");
-    Draft draft = {.request = request, .arena = &call->arena};
-    TRY(list_tasks(&hub->model, &draft));
-    Saved__Job saved = SAVED__JOB__INIT;
-    saved.id = request->id;
-    saved.kind = request->retry ? WIRE__JOB__KIND__RETRY : WIRE__JOB__KIND__SHAKE;
-    saved.force = request->force;
-    saved.started_at = clock_wall();
-    saved.tasks = draft.tasks.items;
-    saved.n_tasks = draft.tasks.count;
-    *job = job_new(&saved);
-    VECTOR_ADD(&hub->model.arena, hub->model.jobs, *job);
-    job_save(*job, hub->store);
-    log_info("started job %" PRIu64 ", a %s%s", saved.id, saved.force ? "forced " : "",
-             request->retry ? "retry" : "shake");
+                          "`rowcast jobs` shows what they wait for, and `rowcast cancel` ends one");
+    Saved__Job *saved = NULL;
+    TRY((request->order ? draft_order : draft_replay)(&hub->model, request, &call->arena, &saved));
+    saved->id = request->id;
+    saved->force = request->force;
+    *job = job_new(saved);
+    model_add_job(&hub->model, *job, hub->store);
+    log_info("started job %" PRIu64 ", a %s%s", saved->id, saved->force ? "forced " : "",
+             job_kind(*job));
     return NULL;
 }
 
@@ -119,12 +141,50 @@ Error *take_start_job(Hub *hub, Call *call) {
 }
 
 Error *answer_watch_job(Hub *hub, Call *call) {
-    uint64_t id = call->request->admin->watch_job->id;
-    const Job *job = model_job(&hub->model, id);
-    if (!job)
-        return error_new(ERROR_OPERATOR, "the hub no longer has job %" PRIu64, id);
+    Job *job = NULL;
+    TRY(select_job(&hub->model, call->request->admin->watch_job->id, &job));
     Wire__Cursor more = WIRE__CURSOR__INIT;
     if (job->saved->ended_at || call->overdue)
         admin_reply(call, status_of_job(&hub->model, job), job->saved->ended_at ? NULL : &more);
+    return NULL;
+}
+
+Error *answer_jobs(Hub *hub, Call *call) {
+    admin_reply(call, status_of_jobs(&hub->model), NULL);
+    return NULL;
+}
+
+static Error *cancel_items(Hub *hub, Assignment *assignment, Arena *arena) {
+    Wire__Problem *problem = problem_of(arena, error_new(ERROR_OPERATOR, CANCELLED_MESSAGE));
+    for (uint32_t i = 0; i < assignment->task->n_items; i++) {
+        if (assignment_has_open(assignment, i))
+            TRY(evidence_close(hub, assignment, i, SAVED__OUTCOME__STATE__CANCELLED, problem));
+    }
+    return NULL;
+}
+
+// A table that is half shaken is no state to stay in, so a target finishes what it has taken.
+static void cancel_task(Hub *hub, Job *job, Saved__Task *task) {
+    if (task->state == SAVED__TASK__STATE__TAKEN) {
+        Error *error = error_new(ERROR_OPERATOR, "the target had begun the shake, and finishes it");
+        task->problems = ARENA_NEW(&job->arena, Wire__Problem *, 1);
+        task->problems[task->n_problems++] = problem_of(&job->arena, error);
+    }
+    job_set_state(job, task, SAVED__TASK__STATE__CANCELLED, hub->store);
+}
+
+// A job that has ended stays as it is, so the request may be repeated.
+Error *take_cancel(Hub *hub, Call *call) {
+    Job *job = NULL;
+    TRY(select_job(&hub->model, call->request->admin->cancel->id, &job));
+    if (!job->saved->ended_at)
+        log_info("cancelled job %" PRIu64 ", a %s", job->saved->id, job_kind(job));
+    FOR_EACH (assignment, job->assignments)
+        TRY(cancel_items(hub, assignment, &call->arena));
+    for (size_t i = 0; i < job->saved->n_tasks; i++) {
+        if (task_is_open(job->saved->tasks[i]))
+            cancel_task(hub, job, job->saved->tasks[i]);
+    }
+    admin_reply(call, status_of_job(&hub->model, job), NULL);
     return NULL;
 }

@@ -52,17 +52,15 @@ json_t *json_of_table(const Wire__Table *shape) {
     return json_of_text(table_name_text(&arena, (TableName){NULL, shape->schema, shape->name}));
 }
 
-json_t *json_of_key(const Wire__Table *shape, Span key) {
+json_t *json_of_row(char *const *names, size_t count, Span row) {
     json_t *object = json_object();
     SCOPED_ARENA(arena);
     size_t column = 0;
-    for (Span field; row_next_field(&key, &field) && column < WIRE_MAX_COLUMNS; column++) {
+    for (Span field; row_next_field(&row, &field) && column < WIRE_MAX_COLUMNS; column++) {
         SCOPED_BUFFER(value);
         field_decode(&value, field);
-        // The key may be of an older shape.
         json_t *name =
-            json_of_text(column < shape->key_columns ? shape->columns[column]->name
-                                                     : arena_format(&arena, "%zu", column + 1));
+            json_of_text(column < count ? names[column] : arena_format(&arena, "%zu", column + 1));
         json_object_set_new(object, json_string_value(name),
                             field_is_null(field) ? json_null() : json_of_span(buffer_span(&value)));
         json_decref(name);
@@ -70,7 +68,16 @@ json_t *json_of_key(const Wire__Table *shape, Span key) {
     return object;
 }
 
-static json_t *text_or_null(const char *text) {
+// The key may be of an older shape.
+json_t *json_of_key(const Wire__Table *shape, Span key) {
+    SCOPED_ARENA(arena);
+    char **names = ARENA_NEW(&arena, char *, shape->key_columns);
+    for (size_t i = 0; i < shape->key_columns; i++)
+        names[i] = shape->columns[i]->name;
+    return json_of_row(names, shape->key_columns, key);
+}
+
+json_t *json_of_optional(const char *text) {
     return text[0] ? json_of_text(text) : json_null();
 }
 
@@ -78,8 +85,8 @@ void json_add_problems(json_t *list, Wire__Problem *const *problems, size_t coun
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list,
                               json_pack("{so so so}", "message", json_of_text(problems[i]->message),
-                                        "hint", text_or_null(problems[i]->hint), "table",
-                                        text_or_null(problems[i]->table)));
+                                        "hint", json_of_optional(problems[i]->hint), "table",
+                                        json_of_optional(problems[i]->table)));
 }
 
 void json_add_error(json_t *list, Error *error) {

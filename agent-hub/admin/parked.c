@@ -4,8 +4,8 @@
 
 #define PAGE_ROWS 500
 
-static json_t *json_of_row(const Follower *follower, const Table *table,
-                           const Wire__ParkedRow *row) {
+static json_t *json_of_parked(const Follower *follower, const Table *table,
+                              const Wire__ParkedRow *row) {
     return json_pack("{ss ss so so ss so sI so}", "target", follower->target->name, "source",
                      follower->stream->source->name, "table", json_of_table(table->shape), "key",
                      json_of_key(table->shape, wire_span(row->key)), "action",
@@ -25,7 +25,7 @@ static Error *add_rows(Hub *hub, Call *call, const Follower *follower, RowKey fi
         const Wire__ParkedRow *row = rows.items[i];
         const Table *table = catalog_find(&follower->stream->catalog, row->table);
         if (table)
-            json_array_append_new(page, json_of_row(follower, table, row));
+            json_array_append_new(page, json_of_parked(follower, table, row));
     }
     if (rows.count > room) {
         const Wire__ParkedRow *row = rows.items[room];

@@ -1,5 +1,7 @@
 #include "agent-hub/admin/selection.h"
 
+#include <inttypes.h>
+
 Error *select_agent(const Model *model, const char *name, Agent **agent) {
     *agent = model_agent_named(model, name);
     if (*agent)
@@ -25,6 +27,14 @@ Error *select_in_role(const Model *model, const char *name, Role role, Agent **a
 Error *select_target(const Model *model, const char *name, Agent **target) {
     *target = NULL;
     return name[0] ? select_in_role(model, name, ROLE_TARGET, target) : NULL;
+}
+
+Error *select_job(const Model *model, uint64_t id, Job **job) {
+    *job = model_job(model, id);
+    if (*job)
+        return NULL;
+    return error_hint(error_new(ERROR_USAGE, "the hub has no job %" PRIu64, id),
+                      "`rowcast jobs` lists them, and `rowcast evidence` older results");
 }
 
 Error *select_no_table(const Model *model, const Pattern *pattern, const char *among) {

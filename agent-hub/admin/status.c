@@ -1,8 +1,12 @@
 #include "agent-hub/admin/status.h"
 
+#include "agent-hub/admin/findings.h"
 #include "agent-hub/admin/selection.h"
 #include "agent-hub/model/rounds.h"
+#include "agent-hub/reconcile/review.h"
 #include "common/clock.h"
+
+#include <inttypes.h>
 
 #define FORMAT_VERSION 1
 #define NUMBER(value) ((json_int_t)(value))
@@ -103,21 +107,12 @@ static json_t *status_of_stream(const Stream *stream) {
                      NUMBER(stream->bulk_rows), "problems", list_problems(&stream->problems));
 }
 
-// A target that tries again pulls as usual, and still reports why the last try failed.
-static bool is_stalled(const Follower *follower) {
-    for (size_t i = 0; i < follower->problems.count; i++) {
-        if (!follower->problems.items[i]->table[0])
-            return true;
-    }
-    return follower->stalled;
-}
-
 static const char *follower_state(const Model *model, const Follower *follower) {
     if (follower_is_lost(follower))
         return "needs shake";
     if (!agent_is_live(follower->target))
         return agent_state(follower->target);
-    if (is_stalled(follower))
+    if (follower_is_stalled(follower))
         return "stalled";
     if (follower->pending > 0)
         return "loading";
@@ -206,15 +201,16 @@ static json_t *status_of_agent(Hub *hub, const Agent *agent) {
     return status;
 }
 
+static const char *const TASK_STATES[] = {"waiting", "running", "done", "failed", "cancelled"};
+
 static json_t *status_of_task(const Model *model, const Saved__Task *task) {
-    static const char *const states[] = {"waiting", "running", "done", "failed"};
     const Follower *follower = model_follower(model, (FollowerKey){task->stream, task->target});
     json_t *problems = json_array();
     json_add_problems(problems, task->problems, task->n_problems);
     bool open = follower && task_is_open(task);
     if (open && !agent_is_live(follower->target))
         json_add_error(problems, error_new(ERROR_RETRY, "the target is offline"));
-    else if (open && is_stalled(follower))
+    else if (open && follower_is_stalled(follower))
         json_add_problems(problems, follower->problems.items, follower->problems.count);
     else if (open && follower->pending > 0 &&
              strcmp(stream_state(follower->stream), "running") != 0)
@@ -223,24 +219,73 @@ static json_t *status_of_task(const Model *model, const Saved__Task *task) {
     return json_pack("{ss? ss? so ss sI so so}", "target", follower ? follower->target->name : NULL,
                      "source", follower ? follower->stream->source->name : NULL, "group",
                      follower ? json_of_text(follower->stream->group) : json_null(), "state",
-                     states[task->state], "parked", NUMBER(follower ? follower->parked : 0),
+                     TASK_STATES[task->state], "parked", NUMBER(follower ? follower->parked : 0),
                      "loading", open ? list_loading(follower, task) : json_array(), "problems",
                      problems);
 }
 
+static json_t *progress_of(const Assignment *assignment) {
+    if (!assignment_is_running(assignment) || !assignment->stage[0])
+        return json_null();
+    uint64_t estimate = assignment->estimated_rows;
+    return json_pack("{so so sI so so}", "table",
+                     json_of_text(assignment->task->items[assignment->item]->name), "stage",
+                     json_of_text(assignment->stage), "rows", NUMBER(assignment->rows),
+                     "estimated_rows", estimate ? json_integer(NUMBER(estimate)) : json_null(),
+                     "waiting_for", json_of_optional(assignment->waiting_for));
+}
+
+static void add_hindrance(const Model *model, const Assignment *assignment, json_t *problems) {
+    Error *error = review_hindrance(model, assignment);
+    const Assignment *rival =
+        error || assignment_is_running(assignment) ? NULL : review_rival(model, assignment);
+    if (rival)
+        error = error_new(ERROR_RETRY, "job %" PRIu64 " repairs the same tables, and comes first",
+                          rival->job->saved->id);
+    if (error)
+        json_add_error(problems, error);
+    json_add_problems(problems, assignment->problems.items, assignment->problems.count);
+}
+
+static json_t *status_of_assignment(const Model *model, const Assignment *assignment) {
+    const Saved__Task *task = assignment->task;
+    json_t *problems = json_array();
+    if (task_is_open(task))
+        add_hindrance(model, assignment, problems);
+    else
+        json_add_problems(problems, task->problems, task->n_problems);
+    return json_pack("{ss so so ss sI sI so so}", "target", task->target_name, "source",
+                     json_of_optional(task->source_name), "group", json_of_optional(task->group),
+                     "state", TASK_STATES[task->state], "tables", NUMBER(task->n_items),
+                     "tables_done", NUMBER(assignment->ended), "progress", progress_of(assignment),
+                     "problems", problems);
+}
+
 json_t *status_of_job(const Model *model, const Job *job) {
     const Saved__Job *saved = job->saved;
-    const char *state = saved->ended_at ? "done" : "running";
+    const Wire__Order *order = saved->order;
+    Saved__Task__State worst = SAVED__TASK__STATE__DONE;
     json_t *tasks = json_array();
     for (size_t i = 0; i < saved->n_tasks; i++) {
-        json_array_append_new(tasks, status_of_task(model, saved->tasks[i]));
-        if (saved->ended_at && saved->tasks[i]->state == SAVED__TASK__STATE__FAILED)
-            state = "failed";
+        json_array_append_new(tasks, order ? status_of_assignment(model, job->assignments.items[i])
+                                           : status_of_task(model, saved->tasks[i]));
+        worst = MAX(worst, saved->tasks[i]->state);
     }
-    return json_pack("{sI ss ss so so so}", "id", NUMBER(saved->id), "kind",
-                     saved->kind == WIRE__JOB__KIND__SHAKE ? "shake" : "retry", "state", state,
-                     "started_at", json_of_time(saved->started_at), "ended_at",
-                     json_of_time(saved->ended_at), "tasks", tasks);
+    json_t *status =
+        json_pack("{sI ss ss sb so so so}", "id", NUMBER(saved->id), "kind", job_kind(job), "state",
+                  saved->ended_at ? TASK_STATES[worst] : "running", "scheduled",
+                  saved->proposer != 0, "started_at", json_of_time(saved->started_at), "ended_at",
+                  json_of_time(saved->ended_at), "tasks", tasks);
+    if (order)
+        findings_add_order(status, order);
+    return status;
+}
+
+json_t *status_of_jobs(const Model *model) {
+    json_t *jobs = json_array();
+    FOR_EACH (job, model->jobs)
+        json_array_append_new(jobs, status_of_job(model, job));
+    return jobs;
 }
 
 // For an agent or one of its streams. What an operator has shut down is no trouble.
@@ -258,11 +303,41 @@ static bool is_healthy(const json_t *status) {
     return healthy;
 }
 
+// Whether the verdict is on a table that the target still has from Rowcast.
+static bool is_current(const Model *model, const Agent *target, const Saved__Evidence *verdict) {
+    if (strcmp(verdict->target, target->name) != 0)
+        return false;
+    if (!verdict->stream)
+        return !verdict->source[0] || model_agent_named(model, verdict->source);
+    const Follower *follower = model_follower(model, (FollowerKey){verdict->stream, target->id});
+    const Table *table =
+        follower ? catalog_find(&follower->stream->catalog, verdict->table_id) : NULL;
+    return table && !table->shape->removed && !follower->stream->retired &&
+           follower_claim(follower, table)->granted && !follower_declines(follower, table);
+}
+
+static json_t *list_verified(const Model *model, const Agent *target, Messages verdicts,
+                             size_t *unequal) {
+    json_t *list = json_array();
+    FOR_EACH (verdict, verdicts) {
+        if (!is_current(model, target, verdict))
+            continue;
+        json_array_append_new(list, findings_brief(verdict));
+        *unequal += findings_leave_difference(verdict);
+    }
+    return list;
+}
+
 json_t *status_of_hub(Hub *hub) {
     json_t *problems = json_array();
     StoreSize size = {0};
     Error *error = hub->store_retry.error ? error_copy(hub->store_retry.error) : NULL;
     error = error_first(error, store_measure(hub->store, &size));
+    SCOPED_ARENA(arena);
+    Messages verdicts = {0};
+    error = error_first(error, store_list_records(hub->store, RECORD_VERDICT,
+                                                  &saved__evidence__descriptor, &arena, &verdicts));
+    size_t unequal = 0;
     bool healthy = !error;
     if (error)
         json_add_error(problems, error);
@@ -270,15 +345,16 @@ json_t *status_of_hub(Hub *hub) {
     json_t *targets = json_array();
     FOR_EACH (agent, hub->model.agents) {
         json_t *status = status_of_agent(hub, agent);
+        if (agent->role == ROLE_TARGET)
+            json_object_set_new(status, "verified",
+                                list_verified(&hub->model, agent, verdicts, &unequal));
         healthy = healthy && is_healthy(status);
         json_array_append_new(agent->role == ROLE_SOURCE ? sources : targets, status);
     }
-    json_t *jobs = json_array();
-    FOR_EACH (job, hub->model.jobs)
-        json_array_append_new(jobs, status_of_job(&hub->model, job));
     json_t *own = json_pack("{ss so sI sI so}", "release", ROWCAST_VERSION, "started_at",
                             json_of_time(hub->started_at), "store_bytes", NUMBER(size.used),
                             "max_disk", NUMBER(hub->settings.max_disk), "problems", problems);
-    return json_pack("{si sb so so so so}", "version", FORMAT_VERSION, "healthy", healthy, "hub",
-                     own, "sources", sources, "targets", targets, "jobs", jobs);
+    return json_pack("{si sb sI so so so so}", "version", FORMAT_VERSION, "healthy", healthy,
+                     "unequal_tables", NUMBER(unequal), "hub", own, "sources", sources, "targets",
+                     targets, "jobs", status_of_jobs(&hub->model));
 }

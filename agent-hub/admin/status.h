@@ -7,5 +7,6 @@
 json_t *status_of_hub(Hub *hub);
 json_t *status_of_grant(const Grant *grant);
 json_t *status_of_job(const Model *model, const Job *job);
+json_t *status_of_jobs(const Model *model);
 // Adds the parts of a target's grant that give it nothing, once the sources' tables are known.
 void status_check_grant(const Model *model, const Agent *target, json_t *problems);

@@ -4,6 +4,8 @@
 #include "agent-hub/admin/selection.h"
 #include "agent-hub/model/rounds.h"
 
+#include <inttypes.h>
+
 typedef struct {
     const Model *model;
     uint64_t barrier;
@@ -77,6 +79,18 @@ static void review_stream(Waiting *waiting, const Stream *stream) {
     }
 }
 
+// What a schedule starts is not waited for: more of it may come at any time.
+static void review_job(Waiting *waiting, const Job *job) {
+    FOR_EACH (assignment, job->assignments) {
+        const Agent *target = model_agent(waiting->model, assignment->task->target);
+        if (!job->saved->proposer && task_is_open(assignment->task) && target &&
+            is_watched(waiting, target))
+            wait_for(waiting, &assignment->problems,
+                     "the target %s has job %" PRIu64 ", a %s, to finish", target->name,
+                     job->saved->id, job_kind(job));
+    }
+}
+
 static void review(Waiting *waiting) {
     waiting->done = true;
     FOR_EACH (agent, waiting->model->agents) {
@@ -88,6 +102,8 @@ static void review(Waiting *waiting) {
         if (matters(waiting, stream->source))
             review_stream(waiting, stream);
     }
+    FOR_EACH (job, waiting->model->jobs)
+        review_job(waiting, job);
 }
 
 // What `wait` does not wait for, although the targets differ from the sources by it.

@@ -24,6 +24,21 @@ static const struct {
     [FLAG_NO_ROUTES] = {"--no-routes", NULL, false, "take all its routes away"},
     [FLAG_TARGET] = {"--target", "NAME", false, "only this target"},
     [FLAG_ALL_TARGETS] = {"--all-targets", NULL, false, "every target"},
+    [FLAG_FROM] = {"--from", "DATASET", false, "take the right rows from this dataset"},
+    [FLAG_PATTERN] = {"--pattern", "NAME", false,
+                      "smooth (the default), full-refresh, diff-merge, overwrite, exchange, "
+                      "rich-exchange or log-wise"},
+    [FLAG_RANGE] = {"--range", "COLUMN=LOW..HIGH", false, "only these rows, both ends included"},
+    [FLAG_KEY] = {"--key", "KEY", true, "only this row; repeatable; commas between a key's values"},
+    [FLAG_SINCE_OLDEST] = {"--since-oldest", "COLUMN", false,
+                           "keep rows that are older than the oldest right row"},
+    [FLAG_PARTITION] = {"--partition", "NAME", false,
+                        "exchange only this partition of the target's table"},
+    [FLAG_DRY_RUN] = {"--dry-run", NULL, false, "say what would be written, and write nothing"},
+    [FLAG_SINCE] = {"--since", "DATE", false,
+                    "from this day or time on, such as 2026-01-31 or 2026-01-31T09:30Z"},
+    [FLAG_CSV] = {"--csv", NULL, false,
+                  "print CSV: each differing key of a job, or each result of evidence"},
     [FLAG_FORCE] = {"--force", NULL, false, "delete rows even beyond max_delete"},
     [FLAG_DETACH] = {"--detach", NULL, false, "leave the job with the hub, and return at once"},
     [FLAG_TIMEOUT] = {"--timeout", "DURATION", false, "stop waiting after this time, such as 90s"},
@@ -98,6 +113,8 @@ Error *arguments_check(const Invocation *invocation, const Command *command) {
         if (has_flag(invocation, flag) && !((command->flags | COMMON_FLAGS) & TAKES(flag)))
             error = error_new(ERROR_USAGE, "%s does not take %s", command->name, FLAGS[flag].name);
     }
+    if (!error && has_flag(invocation, FLAG_JSON) && has_flag(invocation, FLAG_CSV))
+        return error_new(ERROR_USAGE, "--json and --csv do not go together");
     if (!error && words->count < command->least_words)
         error = error_new(ERROR_USAGE, "%s needs %s", command->name, command->usage);
     if (!error && words->count > command->most_words)
@@ -114,7 +131,7 @@ void arguments_print_help(unsigned flags) {
         if (!((flags | COMMON_FLAGS) & TAKES(flag)))
             continue;
         const char *value = FLAGS[flag].value ? FLAGS[flag].value : "";
-        printf("  %-22s %s\n", arena_format(&arena, "%s %s", FLAGS[flag].name, value),
+        printf("  %-24s %s\n", arena_format(&arena, "%s %s", FLAGS[flag].name, value),
                FLAGS[flag].help);
     }
 }

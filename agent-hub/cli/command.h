@@ -14,6 +14,15 @@ typedef enum {
     FLAG_NO_ROUTES,
     FLAG_TARGET,
     FLAG_ALL_TARGETS,
+    FLAG_FROM,
+    FLAG_PATTERN,
+    FLAG_RANGE,
+    FLAG_KEY,
+    FLAG_SINCE_OLDEST,
+    FLAG_PARTITION,
+    FLAG_DRY_RUN,
+    FLAG_SINCE,
+    FLAG_CSV,
     FLAG_FORCE,
     FLAG_DETACH,
     FLAG_TIMEOUT,
@@ -55,4 +64,4 @@ char *flag_text(const Invocation *invocation, Flag flag);
 
 MUST_CHECK CommandAction run_enroll, run_grant, run_revoke, run_remove, run_resume;
 MUST_CHECK CommandAction run_status, run_wait, run_shake, run_retry, run_parked, run_audit;
-MUST_CHECK CommandAction run_plans;
+MUST_CHECK CommandAction run_plans, run_verify, run_reconcile, run_evidence, run_jobs, run_cancel;

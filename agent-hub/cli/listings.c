@@ -1,14 +1,20 @@
-// parked, audit and plans, which print their answers page by page.
+// parked, audit, plans and evidence, which print their answers page by page.
 #include "agent-hub/cli/channel.h"
 #include "agent-hub/cli/command.h"
-#include "agent-hub/cli/output.h"
+#include "agent-hub/cli/csv.h"
+#include "agent-hub/cli/results.h"
+#include "common/clock.h"
 #include "common/log.h"
+
+#include <time.h>
 
 typedef struct {
     const char *const *headings;
     size_t columns;
     void (*add_row)(Grid *grid, const json_t *item);
     const char *if_empty;
+    unsigned numbers;                      // as in Grid
+    void (*print_csv)(const json_t *item); // if the command takes --csv; NULL asks for the heading
 } Listing;
 
 static void print_page(const Invocation *invocation, const Listing *listing, const json_t *page,
@@ -25,6 +31,10 @@ static void print_page(const Invocation *invocation, const Listing *listing, con
             json_dumpf(item, stdout, JSON_REAL_PRECISION(6));
             continue;
         }
+        if (has_flag(invocation, FLAG_CSV)) {
+            listing->print_csv(item);
+            continue;
+        }
         if (first)
             grid_add(grid, listing->headings, listing->columns);
         listing->add_row(grid, item);
@@ -35,33 +45,29 @@ static void print_page(const Invocation *invocation, const Listing *listing, con
 static Error *list(const Invocation *invocation, const Listing *listing,
                    Wire__AdminRequest *request) {
     SCOPED_CHANNEL(channel, .settings = &invocation->settings);
-    Grid grid = {0};
+    Grid grid = {.numbers = listing->numbers};
     size_t printed = 0;
+    bool csv = has_flag(invocation, FLAG_CSV);
     do {
+        bool first = !request->cursor;
         TRY(channel_call(&channel, request));
+        if (csv && first)
+            listing->print_csv(NULL);
         print_page(invocation, listing, channel.result, &grid, &printed);
     } while (request->cursor);
     if (has_flag(invocation, FLAG_JSON))
         puts(printed ? "\n]" : "[]");
-    else if (printed == 0)
+    else if (printed == 0 && !csv)
         puts(listing->if_empty);
     return NULL;
 }
 
 static void add_parked(Grid *grid, const json_t *row) {
-    SCOPED_BUFFER(key);
-    json_t *columns = json_object_get(row, "key");
-    for (void *at = json_object_iter(columns); at; at = json_object_iter_next(columns, at)) {
-        const char *value = json_string_value(json_object_iter_value(at));
-        buffer_separate(&key, ", ");
-        buffer_format(&key, "%s=%s", json_object_iter_key(at), value ? value : "NULL");
-    }
     SCOPED_ARENA(arena);
-    const char *table =
-        arena_format(&arena, "%s:%s", text_at(row, "source"), text_at(row, "table"));
     const char *attempts = arena_format(&arena, "%lld", number_at(row, "attempts"));
-    GRID_ADD(grid, text_at(row, "target"), table, buffer_text(&key), text_at(row, "action"),
-             attempts, text_at(row, "error"));
+    GRID_ADD(grid, text_at(row, "target"), table_text(&arena, row),
+             key_text(&arena, json_object_get(row, "key")), text_at(row, "action"), attempts,
+             text_at(row, "error"));
 }
 
 Error *run_parked(Invocation *invocation) {
@@ -71,7 +77,7 @@ Error *run_parked(Invocation *invocation) {
     Wire__AdminRequest request = WIRE__ADMIN_REQUEST__INIT;
     request.command_case = WIRE__ADMIN_REQUEST__COMMAND_PARKED;
     request.parked = &target;
-    Listing listing = {headings, COUNT_OF(headings), add_parked, "no rows are parked"};
+    Listing listing = {headings, COUNT_OF(headings), add_parked, .if_empty = "no rows are parked"};
     return list(invocation, &listing, &request);
 }
 
@@ -95,7 +101,7 @@ Error *run_audit(Invocation *invocation) {
     request.command_case = WIRE__ADMIN_REQUEST__COMMAND_AUDIT;
     request.audit = &audit;
     Listing listing = {headings, COUNT_OF(headings), add_change,
-                       "the hub's history has no change of this key for any target"};
+                       .if_empty = "the hub's history has no change of this key for any target"};
     return list(invocation, &listing, &request);
 }
 
@@ -120,8 +126,7 @@ static void add_plans(Grid *grid, const json_t *plans) {
         buffer_separate(&flags, "; ");
         buffer_add_text(&flags, "the cost per row jumped");
     }
-    GRID_ADD(grid, text_at(plans, "target"),
-             arena_format(&arena, "%s:%s", text_at(plans, "source"), text_at(plans, "table")),
+    GRID_ADD(grid, text_at(plans, "target"), table_text(&arena, plans),
              arena_format(&arena, "%lld", number_at(plans, "limit")),
              json_is_array(zone)
                  ? arena_format(&arena, "%lld-%lld", json_integer_value(json_array_get(zone, 0)),
@@ -142,6 +147,60 @@ Error *run_plans(Invocation *invocation) {
     request.command_case = WIRE__ADMIN_REQUEST__COMMAND_PLANS;
     request.plans = &target;
     request.hold_ms = WIRE_HOLD_MS;
-    Listing listing = {headings, COUNT_OF(headings), add_plans, "no target reports a table"};
+    Listing listing = {headings, COUNT_OF(headings), add_plans,
+                       .if_empty = "no target reports a table"};
+    return list(invocation, &listing, &request);
+}
+
+// A day or a time: local, unless it ends in Z.
+static Error *read_since(const char *text, int64_t *since) {
+    static const char *const formats[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",
+                                          "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%d"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        struct tm parts = {.tm_isdst = -1};
+        const char *rest = strptime(text, formats[i], &parts);
+        if (!rest)
+            continue;
+        int64_t fraction = 0;
+        if (i < 2 && *rest == '.') {
+            rest++;
+            for (int64_t unit = SECOND / 10; *rest >= '0' && *rest <= '9'; unit /= 10)
+                fraction += (*rest++ - '0') * unit;
+        }
+        int day = parts.tm_mday;
+        *since = (*rest == 'Z' ? timegm(&parts) : mktime(&parts)) * SECOND + fraction;
+        if (!rest[*rest == 'Z'] && parts.tm_mday == day && *since >= -SECOND * 86400)
+            return NULL;
+    }
+    return error_hint(error_new(ERROR_USAGE, "--since: \"%s\" is not a date", text),
+                      "write 2026-01-31 or 2026-01-31T09:30, with a Z after it for UTC");
+}
+
+static void add_evidence(Grid *grid, const json_t *result) {
+    SCOPED_ARENA(arena);
+    GRID_ADD(grid, time_text(&arena, result, "time"), text_at(result, "target"),
+             table_text(&arena, result), text_at(result, "result"),
+             count_text(&arena, result, "cut"), count_text(&arena, result, "rows"),
+             count_text(&arena, result, "missing"), count_text(&arena, result, "redundant"),
+             count_text(&arena, result, "different"), count_text(&arena, result, "parked"),
+             results_note(&arena, result));
+}
+
+Error *run_evidence(Invocation *invocation) {
+    static const char *const headings[] = {"TIME",      "TARGET", "TABLE",   "RESULT",
+                                           "CUT",       "ROWS",   "MISSING", "REDUNDANT",
+                                           "DIFFERENT", "PARKED", "NOTE"};
+    Wire__ShowEvidence show = WIRE__SHOW_EVIDENCE__INIT;
+    show.tables = (char **)invocation->words.items;
+    show.n_tables = invocation->words.count;
+    show.target = flag_text(invocation, FLAG_TARGET);
+    if (has_flag(invocation, FLAG_SINCE))
+        TRY(read_since(flag_text(invocation, FLAG_SINCE), &show.since));
+    Wire__AdminRequest request = WIRE__ADMIN_REQUEST__INIT;
+    request.command_case = WIRE__ADMIN_REQUEST__COMMAND_EVIDENCE;
+    request.evidence = &show;
+    Listing listing = {headings,           COUNT_OF(headings),
+                       add_evidence,       "the hub has no such results",
+                       GRID_NUMBERS(4, 9), csv_print_result};
     return list(invocation, &listing, &request);
 }

@@ -8,13 +8,28 @@
 #define GRANT_FLAGS (TAKES(FLAG_TABLES) | TAKES(FLAG_ROUTE))
 #define JOB_FLAGS                                                                                  \
     (TAKES(FLAG_TARGET) | TAKES(FLAG_ALL_TARGETS) | TAKES(FLAG_DETACH) | TAKES(FLAG_TIMEOUT))
+#define ROW_FLAGS (TAKES(FLAG_RANGE) | TAKES(FLAG_KEY))
+#define VERIFY_FLAGS                                                                               \
+    (JOB_FLAGS | ROW_FLAGS | TAKES(FLAG_FROM) | TAKES(FLAG_SINCE_OLDEST) | TAKES(FLAG_CSV))
+#define REPAIR_FLAGS                                                                               \
+    (TAKES(FLAG_PATTERN) | TAKES(FLAG_PARTITION) | TAKES(FLAG_DRY_RUN) | TAKES(FLAG_FORCE))
 
 static const Command COMMANDS[] = {
     {"status", "", 0, 0, 0, run_status, "show lag, backlog, parked rows, problems and jobs"},
     {"wait", "", 0, 0, TAKES(FLAG_TARGET) | TAKES(FLAG_TIMEOUT), run_wait,
      "wait until the targets have all that is committed now"},
-    {"shake", "[TABLE...]", 0, SIZE_MAX, JOB_FLAGS | TAKES(FLAG_FORCE), run_shake,
+    {"shake", "[TABLE...]", 0, SIZE_MAX, JOB_FLAGS | ROW_FLAGS | TAKES(FLAG_FORCE), run_shake,
      "replay every row, and remove those that the source lacks"},
+    {"verify", "[TABLE...]", 0, SIZE_MAX, VERIFY_FLAGS, run_verify,
+     "count missing, redundant and different rows; change nothing"},
+    {"reconcile", "[TABLE...]", 0, SIZE_MAX, VERIFY_FLAGS | REPAIR_FLAGS, run_reconcile,
+     "find the rows that differ, and repair them"},
+    {"evidence", "[TABLE...]", 0, SIZE_MAX,
+     TAKES(FLAG_TARGET) | TAKES(FLAG_SINCE) | TAKES(FLAG_CSV), run_evidence,
+     "list what verify and reconcile found, for up to a year"},
+    {"jobs", "[ID]", 0, 1, TAKES(FLAG_CSV), run_jobs,
+     "list running and past jobs, or show one's results"},
+    {"cancel", "ID", 1, 1, 0, run_cancel, "end a running job"},
     {"parked", "", 0, 0, TAKES(FLAG_TARGET), run_parked, "list the rows that targets refused"},
     {"retry", "", 0, 0, JOB_FLAGS, run_retry, "try the parked rows now"},
     {"audit", "TABLE KEY...", 2, SIZE_MAX, TAKES(FLAG_TARGET), run_audit,
@@ -44,7 +59,8 @@ static void print_help(const Command *command) {
         printf("  %-26s %s\n", arena_format(&arena, "%s %s", COMMANDS[i].name, COMMANDS[i].usage),
                COMMANDS[i].help);
     arguments_print_help(0);
-    puts("\nExit status: 0 done, 1 timed out, 2 wrong usage or config, 3 any other failure.");
+    puts("\nExit status: 0 done or equal, 1 different or timed out, 2 wrong usage or config,\n3 "
+         "any other failure, a table that could not be checked included.");
 }
 
 static Error *find_command(const char *name, const Command **command) {

@@ -2,6 +2,8 @@
 
 #include "common/buffer.h"
 
+#include <string.h>
+
 #define WIDEST_COLUMN 60 // a longer cell pushes only its own row
 
 const char *text_at(const json_t *object, const char *key) {
@@ -11,6 +13,14 @@ const char *text_at(const json_t *object, const char *key) {
 
 long long number_at(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
+}
+
+bool has_text(const json_t *object, const char *key, const char *text) {
+    return strcmp(text_at(object, key), text) == 0;
+}
+
+size_t count_at(const json_t *object, const char *key) {
+    return json_array_size(json_object_get(object, key));
 }
 
 // main() checks the stream for errors at the end.
@@ -42,6 +52,41 @@ void print_problems(FILE *to, const char *prefix, const json_t *object) {
         if (text_at(problem, "hint")[0])
             print_line(to, "    hint: %s", text_at(problem, "hint"));
     }
+}
+
+const char *count_text(Arena *arena, const json_t *object, const char *key) {
+    if (!json_is_integer(json_object_get(object, key)))
+        return "";
+    const char *digits = arena_format(arena, "%llu", (unsigned long long)number_at(object, key));
+    SCOPED_BUFFER(text);
+    for (size_t left = strlen(digits); left > 0; left--) {
+        if (left % 3 == 0)
+            buffer_separate(&text, ",");
+        buffer_add_char(&text, *digits++);
+    }
+    return arena_text(arena, text.data);
+}
+
+const char *time_text(Arena *arena, const json_t *object, const char *key) {
+    const char *time = text_at(object, key);
+    return time[0] ? arena_format(arena, "%.*sZ", (int)strcspn(time, "."), time) : "";
+}
+
+const char *key_text(Arena *arena, const json_t *key) {
+    SCOPED_BUFFER(text);
+    json_t *columns = (json_t *)key;
+    for (void *at = json_object_iter(columns); at; at = json_object_iter_next(columns, at)) {
+        const char *value = json_string_value(json_object_iter_value(at));
+        buffer_separate(&text, ", ");
+        buffer_format(&text, "%s=%s", json_object_iter_key(at), value ? value : "NULL");
+    }
+    return arena_text(arena, buffer_text(&text));
+}
+
+const char *table_text(Arena *arena, const json_t *object) {
+    const char *source = text_at(object, "source");
+    const char *table = text_at(object, "table");
+    return arena_format(arena, "%s%s%s", source, source[0] ? ":" : "", table[0] ? table : "*");
 }
 
 const char *loading_text(Arena *arena, const json_t *object) {
@@ -81,11 +126,12 @@ void grid_flush(Grid *grid) {
     for (size_t i = 0; i < grid->cells.count; i++) {
         const char *cell = grid->cells.items[i];
         size_t column = i % grid->columns;
-        buffer_add_text(&line, cell);
-        if (column + 1 < grid->columns) {
-            size_t padding = grid->widths[column] - MIN(width_of(cell), grid->widths[column]);
-            buffer_format(&line, "%*s", (int)padding + 2, "");
-        } else {
+        int padding = (int)(grid->widths[column] - MIN(width_of(cell), grid->widths[column]));
+        bool right = grid->numbers >> column & 1U;
+        bool last = column + 1 == grid->columns;
+        buffer_format(&line, "%*s%s%*s", (column ? 2 : grid->indent) + (right ? padding : 0), "",
+                      cell, right || last ? 0 : padding, "");
+        if (last) {
             print_line(stdout, "%s", line.data);
             buffer_cut(&line, 0);
         }

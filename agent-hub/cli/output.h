@@ -6,11 +6,13 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#define MOST_COLUMNS 10
+#define MOST_COLUMNS 12
 
 // Members of an object. What is missing or null gives an empty text, 0 or nothing to visit.
 const char *text_at(const json_t *object, const char *key);
 long long number_at(const json_t *object, const char *key);
+bool has_text(const json_t *object, const char *key, const char *text);
+size_t count_at(const json_t *object, const char *key); // of an array
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare.
 #define FOR_EACH_AT(item, object, key)                                                             \
@@ -26,6 +28,15 @@ void print_line(FILE *to, const char *format, ...) PRINTF_LIKE(2, 3);
 // Each of the object's `problems` with its hint, after `prefix`.
 void print_problems(FILE *to, const char *prefix, const json_t *object);
 
+// As 1,234,567; empty for null.
+const char *count_text(Arena *arena, const json_t *object, const char *key);
+// A time of the hub's, to the second.
+const char *time_text(Arena *arena, const json_t *object, const char *key);
+// An object of key columns as `a=1, b=2`.
+const char *key_text(Arena *arena, const json_t *key);
+// As source:schema.table.
+const char *table_text(Arena *arena, const json_t *object);
+
 // What a stream or task is loading, in a few words, or an empty text.
 const char *loading_text(Arena *arena, const json_t *object);
 
@@ -35,8 +46,11 @@ typedef struct {
     TextList cells;
     size_t columns;
     size_t widths[MOST_COLUMNS];
+    unsigned numbers; // a bit for each column that is aligned to the right
+    int indent;
 } Grid;
 
+#define GRID_NUMBERS(first, last) ((2U << (last)) - (1U << (first)))
 #define GRID_ADD(grid, ...)                                                                        \
     grid_add(grid, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
 

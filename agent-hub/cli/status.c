@@ -1,7 +1,10 @@
 // status.
 #include "agent-hub/cli/channel.h"
 #include "agent-hub/cli/command.h"
-#include "agent-hub/cli/output.h"
+#include "agent-hub/cli/jobs.h"
+#include "agent-hub/cli/results.h"
+
+#define VERIFIED_SHOWN 20 // beyond this, equal tables are only counted
 
 // Empty for null.
 static const char *number_text(Arena *arena, const json_t *object, const char *key) {
@@ -76,17 +79,30 @@ static void print_targets(const json_t *status) {
     grid_flush(&grid);
 }
 
-static void print_jobs(const json_t *status) {
+static void print_verified(const json_t *status) {
+    size_t total = 0;
+    FOR_EACH_AT (target, status, "targets")
+        total += count_at(target, "verified");
+    if (total == 0)
+        return;
     SCOPED_ARENA(arena);
     Grid grid = {0};
-    FOR_EACH_AT (job, status, "jobs") {
-        if (job_at == 0) {
-            putchar('\n');
-            GRID_ADD(&grid, "JOB", "KIND", "STATE", "STARTED", "ENDED");
+    GRID_ADD(&grid, "TARGET", "TABLE", "LAST VERIFY", "RESULT", "NOTE");
+    size_t hidden = 0;
+    FOR_EACH_AT (target, status, "targets") {
+        FOR_EACH_AT (result, target, "verified") {
+            if (total > VERIFIED_SHOWN && has_text(result, "result", "equal"))
+                hidden++;
+            else
+                GRID_ADD(&grid, text_at(target, "name"), table_text(&arena, result),
+                         time_text(&arena, result, "time"), text_at(result, "result"),
+                         results_note(&arena, result));
         }
-        GRID_ADD(&grid, number_text(&arena, job, "id"), text_at(job, "kind"), text_at(job, "state"),
-                 text_at(job, "started_at"), text_at(job, "ended_at"));
     }
+    if (hidden > 0)
+        GRID_ADD(&grid, "", arena_format(&arena, "%zu tables", hidden), "", "equal",
+                 "--json lists them");
+    putchar('\n');
     grid_flush(&grid);
 }
 
@@ -114,9 +130,16 @@ static void print_status(const json_t *status) {
                json_is_true(json_object_get(status, "healthy")) ? "healthy" : "needs attention",
                size_text(&arena, number_at(hub, "store_bytes")),
                size_text(&arena, number_at(hub, "max_disk")));
+    if (number_at(status, "unequal_tables") > 0)
+        print_line(stdout, "tables that differed at their last verify: %lld",
+                   number_at(status, "unequal_tables"));
     print_sources(status);
     print_targets(status);
-    print_jobs(status);
+    print_verified(status);
+    if (count_at(status, "jobs") > 0) {
+        putchar('\n');
+        jobs_print_list(json_object_get(status, "jobs"));
+    }
     bool any = false;
     print_problems_of(hub, "hub", &any);
     print_agents_problems(status, "sources", &any);

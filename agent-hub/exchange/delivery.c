@@ -54,7 +54,7 @@ static bool is_addressed(const Follower *follower, Label label) {
 
 static bool is_marker(const Wire__Event *event) {
     return event->shape || event->stale || event->truncated || event->scan_begins ||
-           event->scan_ends;
+           event->scan_ends || event->n_pins > 0;
 }
 
 static void pick_events(const Follower *follower, Share *share, Arena *arena) {

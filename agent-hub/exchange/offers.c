@@ -1,4 +1,4 @@
-// Tells a target which streams and tables its grant covers.
+// Tells a target which streams and tables its grant covers, and what it is to verify or reconcile.
 #include "agent-hub/exchange/targets.h"
 
 #include <xxhash.h>
@@ -16,10 +16,37 @@ Error *offers_find(Hub *hub, Call *call, const Wire__StreamName *name) {
 }
 
 static Error *take_discover(Hub *hub, Call *call) {
-    (void)hub;
     const Wire__Discover *discover = call->request->discover;
+    TRY(hub_take_datasets(hub, call->agent, discover->datasets, discover->n_datasets));
     problems_set(&call->agent->problems, discover->problems, discover->n_problems);
     return NULL;
+}
+
+static bool is_assigned(const Assignment *assignment, const Agent *target) {
+    return assignment->task->target == target->id && assignment_is_running(assignment);
+}
+
+static void add_granted(const Agent *target, const Agent *source, TableName name, Arena *arena,
+                        TextList *names) {
+    name.source = source->name;
+    if (grant_has_table(target->grant, name))
+        VECTOR_ADD(arena, *names, table_name_text(arena, name));
+}
+
+static TextList list_keyless(const Model *model, const Agent *target, Arena *arena) {
+    TextList names = {0};
+    FOR_EACH (source, model->agents) {
+        if (source->role != ROLE_SOURCE)
+            continue;
+        FOR_EACH (name, source->datasets.keyless)
+            add_granted(target, source, *name, arena, &names);
+        FOR_EACH (name, source->datasets.tables) {
+            Pattern alike = {.schema = {name->schema, false}, .table = {name->table, false}};
+            if (!model_publishes(model, source, &alike))
+                add_granted(target, source, *name, arena, &names);
+        }
+    }
+    return names;
 }
 
 static uint64_t streams_version(const Hub *hub, Agent *target) {
@@ -31,8 +58,28 @@ static uint64_t streams_version(const Hub *hub, Agent *target) {
         uint64_t offer[] = {stream->id, follower->version};
         version += follower_is_offered(follower) ? XXH3_64bits(offer, sizeof offer) : 0;
     }
+    FOR_EACH (job, hub->model.jobs) {
+        FOR_EACH (assignment, job->assignments)
+            version += is_assigned(assignment, target) ? 2 * assignment->task->id : 0;
+    }
+    SCOPED_ARENA(arena);
+    TextList keyless = list_keyless(&hub->model, target, &arena);
+    FOR_EACH (name, keyless)
+        version += XXH3_64bits(name, strlen(name));
     target->streams_edition = hub->edition;
     return target->streams_version = version | 1;
+}
+
+static void add_assignments(const Model *model, Call *call, Wire__Streams *streams) {
+    VECTOR(Wire__Assignment *) offered = {0};
+    FOR_EACH (job, model->jobs) {
+        FOR_EACH (assignment, job->assignments) {
+            if (is_assigned(assignment, call->agent))
+                VECTOR_ADD(&call->arena, offered, assignment_offer(assignment, &call->arena));
+        }
+    }
+    streams->assignments = offered.items;
+    streams->n_assignments = offered.count;
 }
 
 static Error *answer_discover(Hub *hub, Call *call) {
@@ -52,6 +99,10 @@ static Error *answer_discover(Hub *hub, Call *call) {
         name->group = stream->group;
         streams->streams[streams->n_streams++] = name;
     }
+    add_assignments(&hub->model, call, streams);
+    TextList keyless = list_keyless(&hub->model, call->agent, arena);
+    streams->keyless = (char **)keyless.items;
+    streams->n_keyless = keyless.count;
     call->reply.body_case = WIRE__REPLY__BODY_STREAMS;
     call->reply.streams = streams;
     return NULL;

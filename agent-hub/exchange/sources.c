@@ -66,6 +66,7 @@ static Error *take_announce(Hub *hub, Call *call) {
     const Wire__Announce *announce = call->request->announce;
     Agent *source = call->agent;
     TRY(check_groups(hub, source, announce->groups, announce->n_groups));
+    TRY(hub_take_datasets(hub, source, announce->datasets, announce->n_datasets));
     for (size_t i = 0; i < announce->n_groups; i++)
         provide_stream(hub, source, announce->groups[i]);
     FOR_EACH (stream, hub->model.streams) {
@@ -135,6 +136,11 @@ static void reply_orders(const Hub *hub, Call *call, ScanOrder scans) {
     orders->hold_bulk = holds_bulk(hub, call);
     orders->scans = scans.items;
     orders->n_scans = scans.count;
+    orders->inquiries = ARENA_NEW(&call->arena, uint64_t, hub->inquiries.all.count);
+    FOR_EACH (inquiry, hub->inquiries.all) {
+        if (inquiry_is_open_at(inquiry, call->stream->id))
+            orders->inquiries[orders->n_inquiries++] = inquiry->id;
+    }
     call->reply.body_case = WIRE__REPLY__BODY_ORDERS;
     call->reply.orders = orders;
 }
@@ -181,6 +187,15 @@ static Error *take_poll(Hub *hub, Call *call) {
     return NULL;
 }
 
+static bool has_new_inquiry(const Hub *hub, const Stream *stream, const Wire__SourceState *state) {
+    FOR_EACH (inquiry, hub->inquiries.all) {
+        if (inquiry_is_open_at(inquiry, stream->id) &&
+            !(state && ids_contain(state->inquiries, state->n_inquiries, inquiry->id)))
+            return true;
+    }
+    return false;
+}
+
 static Error *answer_poll(Hub *hub, Call *call) {
     const Wire__SourceState *state = call->request->poll->state;
     if (state && state->stalled && !call->overdue)
@@ -188,7 +203,7 @@ static Error *answer_poll(Hub *hub, Call *call) {
     ScanOrder scans = scans_order(&hub->model, call->stream, &call->arena, &call->wake_at);
     bool bulk_is_due = call->stream->bulk_rows > 0 && !holds_bulk(hub, call);
     if (call->overdue || scans.count > 0 || bulk_is_due ||
-        hub->barrier != (state ? state->barrier : 0))
+        has_new_inquiry(hub, call->stream, state) || hub->barrier != (state ? state->barrier : 0))
         reply_orders(hub, call, scans);
     return NULL;
 }

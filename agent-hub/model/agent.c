@@ -1,5 +1,6 @@
 #include "agent-hub/model/agent.h"
 
+#include "agent-hub/model/vector.h"
 #include "common/clock.h"
 
 #include <stdio.h>
@@ -7,6 +8,7 @@
 #include <string.h>
 
 #define LONGEST_SILENCE (4 * SECOND)
+#define SCHEDULES_KEPT 1000
 
 Error *agent_check_name(const char *name) {
     size_t size = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-");
@@ -27,7 +29,9 @@ Agent *agent_new(uint64_t id, const char *name, Role role) {
 
 void agent_free(Agent *agent) {
     grant_free(agent->grant);
+    datasets_free(&agent->datasets);
     problems_free(&agent->problems);
+    arena_free(&agent->arena);
     free(agent);
 }
 
@@ -40,6 +44,10 @@ Error *agent_load(const Saved__Agent *saved, Agent **agent) {
     (*agent)->revoked = saved->revoked;
     (*agent)->announced = saved->announced;
     (*agent)->grant = grant;
+    datasets_set(&(*agent)->datasets, saved->datasets, saved->n_datasets);
+    Arena *arena = &(*agent)->arena;
+    for (size_t i = 0; i < saved->n_schedules; i++)
+        VECTOR_ADD(arena, (*agent)->schedules, wire_copy(arena, &saved->schedules[i]->base));
     return NULL;
 }
 
@@ -52,7 +60,34 @@ void agent_save(Agent *agent, Store *store) {
     saved.revoked = agent->revoked;
     saved.announced = agent->announced;
     saved.grant = agent->grant ? agent->grant->written : NULL;
+    saved.datasets = agent->datasets.items;
+    saved.n_datasets = agent->datasets.count;
+    saved.schedules = agent->schedules.items;
+    saved.n_schedules = agent->schedules.count;
     store_put_record(store, (RecordKey){RECORD_AGENT, 0, agent->id}, &saved.base);
+}
+
+Saved__Schedule *agent_schedule(const Agent *agent, uint64_t id) {
+    FOR_EACH (schedule, agent->schedules) {
+        if (schedule->id == id)
+            return schedule;
+    }
+    return NULL;
+}
+
+void agent_note_run(Agent *agent, uint64_t schedule, uint64_t job) {
+    Saved__Schedule *noted = agent_schedule(agent, schedule);
+    if (!noted && agent->schedules.count >= SCHEDULES_KEPT)
+        noted = agent->schedules.items[0];
+    for (size_t i = agent->schedules.count; i-- > 0;) {
+        if (agent->schedules.items[i] == noted)
+            VECTOR_REMOVE(agent->schedules, i);
+    }
+    noted = noted ? noted : wire_new(&agent->arena, &saved__schedule__descriptor);
+    noted->runs = noted->id == schedule ? noted->runs + 1 : 1;
+    noted->id = schedule;
+    noted->job = job;
+    VECTOR_ADD(&agent->arena, agent->schedules, noted);
 }
 
 bool agent_is_live(const Agent *agent) {

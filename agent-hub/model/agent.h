@@ -1,6 +1,7 @@
 // An enrolled source or target.
 #pragma once
 
+#include "agent-hub/model/datasets.h"
 #include "agent-hub/model/grant.h"
 #include "agent-hub/model/problems.h"
 #include "agent-hub/store/store.h"
@@ -14,6 +15,9 @@ typedef struct {
     bool revoked;
     bool announced; // a source has named its groups
     Grant *grant;   // of a target
+    Datasets datasets;
+    Arena arena;
+    VECTOR(Saved__Schedule *) schedules; // of a target
 
     // Not stored.
     int64_t seen_at; // by the steady clock; 0 if not since the hub started
@@ -29,6 +33,10 @@ void agent_free(Agent *agent);
 
 MUST_CHECK Error *agent_load(const Saved__Agent *saved, Agent **agent);
 void agent_save(Agent *agent, Store *store);
+
+// NULL unless the schedule has started a job.
+Saved__Schedule *agent_schedule(const Agent *agent, uint64_t id);
+void agent_note_run(Agent *agent, uint64_t schedule, uint64_t job);
 
 // Whether it was heard from in the last few seconds.
 bool agent_is_live(const Agent *agent);

@@ -256,6 +256,20 @@ bool follower_is_settled(const Follower *follower) {
            follower->placed && !follower->stalled && !follower_is_lost(follower);
 }
 
+// A target that tries again pulls as usual, and still reports why the last try failed.
+bool follower_is_stalled(const Follower *follower) {
+    for (size_t i = 0; i < follower->problems.count; i++) {
+        if (!follower->problems.items[i]->table[0])
+            return true;
+    }
+    return follower->stalled;
+}
+
+bool follower_declines(const Follower *follower, const Table *table) {
+    const Claim *claim = follower_claim(follower, table);
+    return follower_is_settled(follower) && !claim->taken && !claim->failed;
+}
+
 bool follower_is_lost(const Follower *follower) {
     return follower->lost ||
            (follower->placed && follower->position.number < follower->stream->base.number);

@@ -111,6 +111,10 @@ void follower_save_soon(Follower *follower); // with the next commit
 
 // Whether its last pull had a position on the chain, and takings for the current catalog.
 bool follower_is_settled(const Follower *follower);
+// Whether it reports a problem that stops the whole stream.
+bool follower_is_stalled(const Follower *follower);
+// Whether it has said that it does not want the table.
+bool follower_declines(const Follower *follower, const Table *table);
 // Whether the cuts that it needs next are gone.
 bool follower_is_lost(const Follower *follower);
 // Whether the cuts after its position are kept for it.

@@ -62,15 +62,30 @@ static Error *load_followers(Model *model, Store *store) {
     return NULL;
 }
 
+static Error *load_jobs(Model *model, Store *store) {
+    SCOPED_ARENA(arena);
+    Messages jobs = {0};
+    Messages outcomes = {0};
+    TRY(store_list_records(store, RECORD_JOB, &saved__job__descriptor, &arena, &jobs));
+    TRY(store_list_records(store, RECORD_OUTCOME, &saved__outcome__descriptor, &arena, &outcomes));
+    FOR_EACH (record, jobs)
+        VECTOR_ADD(&model->arena, model->jobs, job_new(record));
+    FOR_EACH (record, outcomes) {
+        const Saved__Outcome *outcome = record;
+        Assignment *assignment = model_assignment(model, outcome->task);
+        if (!assignment || outcome->item >= assignment->task->n_items)
+            return dangling("result");
+        assignment_load(assignment, outcome);
+    }
+    return NULL;
+}
+
 Error *model_load(Model *model, Store *store) {
     TRY(load_agents(model, store));
     TRY(load_streams(model, store));
     TRY(load_followers(model, store));
+    TRY(load_jobs(model, store));
     SCOPED_ARENA(arena);
-    Messages jobs = {0};
-    TRY(store_list_records(store, RECORD_JOB, &saved__job__descriptor, &arena, &jobs));
-    FOR_EACH (record, jobs)
-        VECTOR_ADD(&model->arena, model->jobs, job_new(record));
     Messages removed = {0};
     TRY(store_list_records(store, RECORD_LEFTOVER, &saved__leftover__descriptor, &arena, &removed));
     FOR_EACH (record, removed)

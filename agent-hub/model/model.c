@@ -66,6 +66,16 @@ Job *model_job(const Model *model, uint64_t id) {
     return NULL;
 }
 
+Assignment *model_assignment(const Model *model, uint64_t task) {
+    FOR_EACH (job, model->jobs) {
+        FOR_EACH (assignment, job->assignments) {
+            if (assignment->task->id == task)
+                return assignment;
+        }
+    }
+    return NULL;
+}
+
 void model_add_agent(Model *model, Agent *agent) {
     VECTOR_ADD(&model->arena, model->agents, agent);
     if (agent->role != ROLE_TARGET)
@@ -80,6 +90,11 @@ void model_add_stream(Model *model, Stream *stream) {
         if (agent->role == ROLE_TARGET)
             follower_new(stream, agent);
     }
+}
+
+void model_add_job(Model *model, Job *job, Store *store) {
+    VECTOR_ADD(&model->arena, model->jobs, job);
+    job_save(job, store);
 }
 
 // Drops the followers that involve the agent, at either end.
@@ -117,7 +132,21 @@ void model_remove_agent(Model *model, Agent *agent, Store *store) {
             VECTOR_REMOVE(model->agents, i);
     }
     store_drop_record(store, (RecordKey){RECORD_AGENT, 0, agent->id});
+    store_drop_records(store, agent->id);
     agent_free(agent);
+}
+
+bool model_publishes(const Model *model, const Agent *source, const Pattern *pattern) {
+    FOR_EACH (stream, model->streams) {
+        if (stream->source != source || stream->retired)
+            continue;
+        FOR_EACH (table, stream->catalog.tables) {
+            if (!table->shape->removed &&
+                pattern_matches(pattern, stream_table_name(stream, table)))
+                return true;
+        }
+    }
+    return false;
 }
 
 bool model_knows_source(const Model *model, const Agent *source) {

@@ -27,15 +27,21 @@ Stream *model_stream(const Model *model, uint64_t id);
 Stream *model_stream_named(const Model *model, const Agent *source, const char *group);
 Follower *model_follower(const Model *model, FollowerKey key);
 Job *model_job(const Model *model, uint64_t id);
+Assignment *model_assignment(const Model *model, uint64_t task);
 
 // These two take the object over, and give it its followers.
 void model_add_agent(Model *model, Agent *agent);
 void model_add_stream(Model *model, Stream *stream);
+// Takes a new job over, and saves it.
+void model_add_job(Model *model, Job *job, Store *store);
 // Frees the agent and all that was kept for it.
 void model_remove_agent(Model *model, Agent *agent, Store *store);
 
+// Whether a stream of the source has a table that matches.
+bool model_publishes(const Model *model, const Agent *source, const Pattern *pattern);
 // Whether the source has named its groups, and sent a first cut for each.
 bool model_knows_source(const Model *model, const Agent *source);
 // The same for every source that is not revoked.
 bool model_knows_sources(const Model *model);
+// Of a shake or retry.
 bool model_has_open_task(const Model *model, const Follower *follower);

@@ -14,3 +14,7 @@ typedef struct {
 
 void problems_set(Problems *problems, Wire__Problem *const *items, size_t count);
 void problems_free(Problems *problems);
+// A copy within the bounds.
+Wire__Problem *problem_copy(Arena *arena, const Wire__Problem *problem);
+// Frees the error.
+Wire__Problem *problem_of(Arena *arena, Error *error);

@@ -29,11 +29,17 @@ void rounds_review(Follower *follower) {
     follower->unsaved |= rounds->began_at != 0;
 }
 
-static bool is_shaking(const Model *model, const Follower *follower) {
+static bool is_at_work(const Model *model, const Follower *follower) {
     FOR_EACH (job, model->jobs) {
         const Saved__Task *task = job_open_task(job, follower);
         if (task && task->state == SAVED__TASK__STATE__TAKEN)
             return true;
+        FOR_EACH (assignment, job->assignments) {
+            task = assignment->task;
+            if (task_is_open(task) && task->stream == follower->stream->id &&
+                task->target == follower->target->id)
+                return true;
+        }
     }
     return follower->pending > 0;
 }
@@ -42,5 +48,5 @@ bool rounds_withhold(const Model *model, const Follower *follower, uint64_t numb
     const Rounds *rounds = &follower->rounds;
     return rounds->began_at && !rounds->summons &&
            number >= MIN(rounds->goal, follower->stream->head.number) &&
-           !is_shaking(model, follower);
+           !is_at_work(model, follower);
 }

@@ -11,5 +11,5 @@ void rounds_follow(Follower *follower, const Wire__Schedule *schedule);
 void rounds_summon(Follower *follower, uint64_t barrier);
 // Fixes the end of such a round, once the source has said where it lies.
 void rounds_review(Follower *follower);
-// Whether the cuts after `number` wait for a later round. Loads and shakes never wait.
+// Whether the cuts after `number` wait for a later round. Loads and jobs never wait.
 bool rounds_withhold(const Model *model, const Follower *follower, uint64_t number);

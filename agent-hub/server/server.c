@@ -1,5 +1,6 @@
 #include "agent-hub/server/server.h"
 
+#include "agent-hub/reconcile/review.h"
 #include "agent-hub/server/http.h"
 #include "agent-hub/server/router.h"
 #include "agent-hub/server/services.h"
@@ -174,6 +175,7 @@ static Error *turn(Server *server) {
         take_requests(server);
     if (clock_steady() >= server->upkeep_due)
         keep_up(server);
+    review_assignments(server->hub);
     TRY(commit(server));
     answer_calls(server);
     if (items[1].revents)

@@ -276,3 +276,68 @@ Error *store_list_parked(Store *store, FollowerKey follower, RowKey first, size_
                                 BYTES(first.key), NUMBER(limit)),
                           &wire__parked_row__descriptor, arena, rows);
 }
+
+void store_put_differences(Store *store, const Saved__Outcome *of, const Saved__Differences *page) {
+    SCOPED_BUFFER(body);
+    Span sealed = seal(&body, &page->base);
+    change(store, QUERY(PUT_DIFFERENCES, NUMBER(of->task), NUMBER(of->item), NUMBER(page->first),
+                        BYTES(sealed)));
+}
+
+Error *store_read_differences(Store *store, const Saved__Outcome *of, uint64_t first, Arena *arena,
+                              Saved__Differences **page) {
+    Messages found = {0};
+    TRY(fetch_messages(store,
+                       QUERY(READ_DIFFERENCES, NUMBER(of->task), NUMBER(of->item), NUMBER(first)),
+                       &saved__differences__descriptor, arena, &found));
+    if (found.count == 0)
+        return damaged("list of differences");
+    *page = found.items[0];
+    return NULL;
+}
+
+void store_drop_differences(Store *store, const Saved__Outcome *of) {
+    change(store, QUERY(DROP_DIFFERENCES, NUMBER(of->task), NUMBER(of->item), NUMBER(of->item)));
+}
+
+void store_drop_task(Store *store, uint64_t task) {
+    store_drop_records(store, task);
+    change(store, QUERY(DROP_DIFFERENCES, NUMBER(task), NUMBER(0), NUMBER(UINT32_MAX)));
+}
+
+void store_put_evidence(Store *store, const Saved__Evidence *evidence) {
+    SCOPED_BUFFER(body);
+    Span sealed = seal(&body, &evidence->base);
+    change(store, QUERY(PUT_EVIDENCE, NUMBER(evidence->id), BYTES(sealed)));
+}
+
+static Saved__Evidence *damaged_evidence(Arena *arena, int64_t id) {
+    Saved__Evidence *evidence = wire_new(arena, &saved__evidence__descriptor);
+    Error *error = damaged("result");
+    evidence->id = id;
+    evidence->problem = wire_problem(arena, error, NULL);
+    error_free(error);
+    return evidence;
+}
+
+Error *store_list_evidence(Store *store, int64_t first, size_t limit, Arena *arena,
+                           Messages *evidence) {
+    SCOPED_ARENA(scratch);
+    Rows rows = {0};
+    TRY(fetch(store, QUERY(LIST_EVIDENCE, NUMBER(first), NUMBER(limit)), &scratch, &rows));
+    for (size_t i = 0; i < rows.count; i++) {
+        const Value *row = rows.items[i];
+        void *record = unseal(arena, &saved__evidence__descriptor, row[1].bytes);
+        VECTOR_ADD(arena, *evidence, record ? record : damaged_evidence(arena, row[0].number));
+    }
+    return NULL;
+}
+
+Error *store_trim_evidence(Store *store, int64_t last) {
+    SCOPED_ARENA(arena);
+    Rows ids = {0};
+    TRY(fetch(store, QUERY(DATE_EVIDENCE, NUMBER(last), NUMBER(TRIM_ROWS)), &arena, &ids));
+    if (ids.count > 0)
+        change(store, QUERY(TRIM_EVIDENCE, ids.items[ids.count - 1][0]));
+    return NULL;
+}

@@ -15,11 +15,13 @@ typedef enum {
     RECORD_FOLLOWER = 4,
     RECORD_JOB = 5,
     RECORD_LEFTOVER = 6,
+    RECORD_OUTCOME = 7,
+    RECORD_VERDICT = 8, // the newest Evidence of a target and table, without values
 } RecordKind;
 
 typedef struct {
     RecordKind kind;
-    uint64_t owner; // the stream that it belongs to, or 0
+    uint64_t owner; // the stream, task or target that it belongs to, or 0
     uint64_t id;
 } RecordKey;
 
@@ -102,3 +104,18 @@ void store_end_listing(Store *store, FollowerKey follower, uint64_t listing, uin
                        int64_t time);
 MUST_CHECK Error *store_list_parked(Store *store, FollowerKey follower, RowKey first, size_t limit,
                                     Arena *arena, Messages *rows);
+
+void store_put_differences(Store *store, const Saved__Outcome *of, const Saved__Differences *page);
+// The page that begins at `first`.
+MUST_CHECK Error *store_read_differences(Store *store, const Saved__Outcome *of, uint64_t first,
+                                         Arena *arena, Saved__Differences **page);
+void store_drop_differences(Store *store, const Saved__Outcome *of);
+// Deletes the task's outcomes and differences. Its evidence stays.
+void store_drop_task(Store *store, uint64_t task);
+
+void store_put_evidence(Store *store, const Saved__Evidence *evidence);
+// From the id `first` on. A damaged record comes with only its id and a problem.
+MUST_CHECK Error *store_list_evidence(Store *store, int64_t first, size_t limit, Arena *arena,
+                                      Messages *evidence);
+// Deletes a bounded part of the evidence up to the id `last`.
+MUST_CHECK Error *store_trim_evidence(Store *store, int64_t last);

@@ -62,6 +62,17 @@ CREATE TABLE unparked (
 );
 CREATE INDEX unparked_by_row ON unparked (stream, target, table_id, row_key, until_cut);
 CREATE INDEX unparked_by_age ON unparked (stream, target, until_cut);
+CREATE TABLE differences (
+    task  INTEGER NOT NULL,
+    item  INTEGER NOT NULL,
+    first INTEGER NOT NULL,
+    body  BLOB NOT NULL,
+    UNIQUE (task, item, first)
+);
+CREATE TABLE evidence (
+    id   INTEGER PRIMARY KEY,
+    body BLOB NOT NULL
+);
 PRAGMA user_version = 1;
 COMMIT;
 
@@ -162,3 +173,24 @@ ORDER BY until_cut LIMIT 1
 
 -- name: trim_unparked
 DELETE FROM unparked WHERE stream = ?1 AND target = ?2 AND until_cut <= ?3
+
+-- name: put_differences
+INSERT INTO differences (task, item, first, body) VALUES (?1, ?2, ?3, ?4)
+
+-- name: read_differences
+SELECT body FROM differences WHERE task = ?1 AND item = ?2 AND first = ?3
+
+-- name: drop_differences
+DELETE FROM differences WHERE task = ?1 AND item BETWEEN ?2 AND ?3
+
+-- name: put_evidence
+INSERT INTO evidence (id, body) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET body = excluded.body
+
+-- name: list_evidence
+SELECT id, body FROM evidence WHERE id >= ?1 ORDER BY id LIMIT ?2
+
+-- name: date_evidence
+SELECT id FROM evidence WHERE id <= ?1 ORDER BY id LIMIT ?2
+
+-- name: trim_evidence
+DELETE FROM evidence WHERE id <= ?1
