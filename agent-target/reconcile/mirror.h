@@ -23,14 +23,18 @@ typedef enum {
     DELTA_FAULTS, // UNREADABLE lines, for rows that can only be parked
 } DeltaPart;
 
-// A walk through one part. It starts with nothing but the first three set.
+// A walk through one part. It starts with nothing but the first four set.
 typedef struct {
     DeltaPart part;
     // Rows get a field for each of its columns. One that the right rows lack keeps its value.
     const Mapping *mapping;
     bool leaves_parked; // passes over the keys that were parked with a change
+    size_t most;        // rows in a page
     uint64_t cursor;
     bool ended;
+    uint64_t inserted; // of the rows so far
+    uint64_t updated;
+    uint64_t deleted;
 } DeltaWalk;
 
 typedef struct {
