@@ -29,6 +29,16 @@ add_executable(rowcast-target
   postgres/knot/solve.c
   postgres/layout.c
   postgres/leftovers.c
+  postgres/mirror/delta.c
+  postgres/mirror/exchange.c
+  postgres/mirror/filling.c
+  postgres/mirror/findings.c
+  postgres/mirror/mirror.c
+  postgres/mirror/overwrite.c
+  postgres/mirror/pages.c
+  postgres/mirror/scan.c
+  postgres/mirror/staging.c
+  postgres/mirror/state.c
   postgres/ownership.c
   postgres/referrers.c
   postgres/parking.c
@@ -42,12 +52,14 @@ add_executable(rowcast-target
   planner.c
   reconcile/aftermath.c
   reconcile/attempt.c
+  reconcile/changelog.c
   reconcile/dataset.c
   reconcile/doubts.c
   reconcile/inquiry.c
   reconcile/intake.c
   reconcile/live.c
-  reconcile/no_patterns.c
+  reconcile/mending.c
+  reconcile/patterns.c
   reconcile/reporter.c
   reconcile/standalone.c
   reconcile/task.c
@@ -80,6 +92,18 @@ embed_sql(rowcast-target
   postgres/knot/solve.sql
   postgres/layout.sql
   postgres/leftovers.sql
+  postgres/mirror/delta.sql
+  postgres/mirror/exchange.sql
+  postgres/mirror/filling.sql
+  postgres/mirror/findings.sql
+  postgres/mirror/likeness.sql
+  postgres/mirror/mirror.sql
+  postgres/mirror/overwrite.sql
+  postgres/mirror/pages.sql
+  postgres/mirror/scan.sql
+  postgres/mirror/staging.sql
+  postgres/mirror/state.sql
+  postgres/mirror/swap.sql
   postgres/ownership.sql
   postgres/referrers.sql
   postgres/parking.sql

@@ -153,6 +153,8 @@ typedef struct {
     // Reads the table's definition. The calls below need it, again after any alter(). They fail
     // if anyone else has changed it.
     Error *(*inspect)(Destination *destination, Table *table);
+    // Frees what inspect() has kept, for a table that goes before its connection does.
+    void (*forget)(Table *table);
 
     Error *(*write)(Destination *destination, const Table *table, Action action, Plan plan,
                     Rows rows);

@@ -52,6 +52,7 @@ typedef struct {
     bool follow_schema;
     bool follow_sequences;
     bool copy_indexes;
+    bool overwrites; // for that pattern: no foreign key may act, and flagged rows are deleted too
 } Mapping;
 
 TableName shape_name(const char *source, const Wire__Table *shape);

@@ -117,15 +117,16 @@ static Error *start_listed(Supervisor *supervisor, const Wire__Streams *streams)
     return NULL;
 }
 
+// `streams` may be NULL. The copy of a cancelled exchange goes once the server has ended its
+// session.
 static Error *clear_up(Supervisor *supervisor, const Wire__Streams *streams) {
     const ApplyDriver *driver = supervisor->agent.driver;
     Destination *destination = NULL;
     TRY(agent_connect(&supervisor->agent, &destination));
-    Error *error = streams->complete ? driver->release_streams(destination, streams) : NULL;
-    if (!error && !supervisor->swept && driver->mirror) {
-        error = driver->mirror->sweep_copies(destination);
-        supervisor->swept = !error;
-    }
+    Error *error =
+        streams && streams->complete ? driver->release_streams(destination, streams) : NULL;
+    if (!error)
+        error = driver->mirror->sweep_copies(destination, &supervisor->swept);
     driver->close(destination);
     return error;
 }
@@ -152,6 +153,8 @@ static Error *supervise(Supervisor *supervisor) {
                      &streams));
     if (streams->version != supervisor->version)
         TRY(follow_list(supervisor, streams));
+    else if (!supervisor->swept)
+        TRY(clear_up(supervisor, NULL));
     return supervisor->timetable ? timetable_propose(supervisor->timetable, supervisor->link)
                                  : NULL;
 }

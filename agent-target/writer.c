@@ -61,6 +61,9 @@ static Error *refuse(Batch *batch, Span row, Cause cause, const char *reason) {
         return NULL;
     bool is_delete = batch->action == ACTION_DELETE;
     bool removes = batch->table->mapping->delete_mode == DELETE_HARD;
+    // A repair may write more than the stream's fields.
+    const Table *stored = stream_find(batch->writer->stream, batch->table->id);
+    row = row_prefix(row, stored->mapping->shape->n_columns);
     return add_refused(batch,
                        (ParkedRow){.key = key_of(batch->table, row),
                                    .row = is_delete ? (Span){0} : row,
@@ -201,7 +204,8 @@ Error *writer_park_unreadable(Writer *writer, Table *table, Rows rows) {
     SCOPED(batch_free) Batch batch = {.writer = writer, .table = table};
     for (size_t i = 0; i < rows.count; i++) {
         Span row = rows.items[i];
-        Span key = key_of(table, row);
+        // A row of a table without a key is named by its first field.
+        Span key = row_prefix(row, MAX(table->mapping->shape->key_columns, 1));
         SCOPED_BUFFER(reason);
         field_decode(&reason, (Span){row.data + key.size + 1, row.size - key.size - 1});
         TRY(add_refused(&batch, (ParkedRow){.key = key, .error = buffer_text(&reason)}));

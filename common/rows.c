@@ -40,6 +40,15 @@ size_t row_field_count(Span row) {
     return count;
 }
 
+Span row_field(Span row, size_t place) {
+    Span field = {0};
+    for (size_t i = 0; i <= place; i++) {
+        if (!row_next_field(&row, &field))
+            return (Span){0};
+    }
+    return field;
+}
+
 Span row_prefix(Span row, size_t count) {
     Span prefix = {row.data, 0};
     for (Span field; count > 0 && row_next_field(&row, &field); count--)

@@ -13,6 +13,8 @@ bool row_next_field(Span *row, Span *field);
 // Takes the last field off a row that has several.
 Span row_take_last_field(Span *row);
 size_t row_field_count(Span row);
+// The field at this place, counted from 0; without data if the row is too short.
+Span row_field(Span row, size_t place);
 // The first `count` fields.
 Span row_prefix(Span row, size_t count);
 

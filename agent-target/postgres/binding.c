@@ -122,7 +122,8 @@ static Error *bind_conditions(Binding *binding) {
     binding->exact_match = match(binding, true);
     // Where the old spelling of a key is not deleted, the new one must take its place.
     binding->upsert_match = match(binding, !mapping_keeps_deleted_rows(mapping));
-    binding->deletable = binding->flag
+    binding->young = "true";
+    binding->deletable = binding->flag && !mapping->overwrites
                              ? arena_format(arena, "t.%s is distinct from %s", binding->flag->sql,
                                             binding_flag(arena, binding, true))
                              : "true";
@@ -132,9 +133,10 @@ static Error *bind_conditions(Binding *binding) {
     if (!age)
         return error_hint(error_new(ERROR_OPERATOR, "it has no column %s", mapping->age_column),
                           "set age_column to one of its date or timestamp columns");
-    binding->deletable =
-        arena_format(arena, "%s and (t.%s < now() - interval '1 us' * %" PRId64 ") is not true",
-                     binding->deletable, age->sql, mapping->keep_older_than);
+    binding->young =
+        arena_format(arena, "(t.%s < now() - interval '1 us' * %" PRId64 ") is not true", age->sql,
+                     mapping->keep_older_than);
+    binding->deletable = arena_format(arena, "%s and %s", binding->deletable, binding->young);
     return NULL;
 }
 
@@ -154,12 +156,30 @@ static Error *read_layout(Destination *destination, Table *table, Binding *bindi
     return layout_read_references(destination, arena, &binding->layout);
 }
 
-Error *binding_read(Destination *destination, Table *table) {
-    bool first = !table->binding;
-    if (first) {
-        table->binding = ARENA_NEW(&destination->arena, Binding, 1);
-        VECTOR_ADD(&destination->arena, destination->bindings, table->binding);
+// One that was forgotten is used again.
+static Binding *new_binding(Destination *destination) {
+    for (size_t i = 0; i < destination->bindings.count; i++) {
+        if (!destination->bindings.items[i]->mapping)
+            return destination->bindings.items[i];
     }
+    Binding *binding = ARENA_NEW(&destination->arena, Binding, 1);
+    VECTOR_ADD(&destination->arena, destination->bindings, binding);
+    return binding;
+}
+
+void binding_forget(Table *table) {
+    if (table->binding) {
+        arena_free(&table->binding->arena);
+        *table->binding = (Binding){0};
+    }
+    table->binding = NULL;
+    table->inspected = false;
+}
+
+Error *binding_read(Destination *destination, Table *table) {
+    bool first = !table->binding && !table->inspected;
+    if (!table->binding)
+        table->binding = new_binding(destination);
     Binding *binding = table->binding;
     arena_free(&binding->arena);
     *binding = (Binding){.mapping = table->mapping};
@@ -169,15 +189,18 @@ Error *binding_read(Destination *destination, Table *table) {
     TRY(layout_read_key_index(destination, binding->layout.relation.oid, binding->source_key,
                               binding->source, &binding->index));
     TRY(bind_conditions(binding));
-    if (first && !binding->index.indexed && !table->state.keyless)
+    if (first && !binding->index.indexed && !table->state.keyless && binding->source_key.count > 0)
         log_warning("the table %s has no index on its key (%s), so each write reads all of it",
                     table->mapping->destination,
                     columns_each(&binding->arena, binding->key, "{{name}}"));
 
     table->key_indexed = binding->index.indexed;
     table->guarded = false;
-    for (size_t i = 0; i < binding->layout.children.count; i++)
-        table->guarded |= binding->layout.children.items[i]->protected;
+    for (size_t i = 0; i < binding->layout.children.count; i++) {
+        Reference *reference = binding->layout.children.items[i];
+        reference->protected |= table->mapping->overwrites;
+        table->guarded |= reference->protected;
+    }
     table->guarded &= table->mapping->delete_mode == DELETE_HARD;
     table->inspected = true;
     return NULL;

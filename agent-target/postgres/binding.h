@@ -36,6 +36,7 @@ typedef struct Binding {
     const char *exact_match;  // t has the key of s, spelt the same way
     const char *upsert_match; // t is the row that s replaces
     const char *own;          // t belongs to this source
+    const char *young;        // t is not kept by keep_older_than
     const char *deletable;    // a delete of t's key would change t
 
     const char *statements[ACTION_COUNT][PLAN_COUNT]; // each built on first use
@@ -44,6 +45,8 @@ typedef struct Binding {
 
 // The driver's inspect(). It leaves the binding in table->binding.
 MUST_CHECK Error *binding_read(Destination *destination, Table *table);
+// The driver's forget().
+void binding_forget(Table *table);
 
 // SQL for the value of the deleted_column.
 const char *binding_flag(Arena *arena, const Binding *binding, bool deleted);

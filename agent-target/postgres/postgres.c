@@ -8,6 +8,7 @@
 #include "agent-target/postgres/knot/needs.h"
 #include "agent-target/postgres/knot/solve.h"
 #include "agent-target/postgres/leftovers.h"
+#include "agent-target/postgres/mirror/mirror.h"
 #include "agent-target/postgres/ownership.h"
 #include "agent-target/postgres/parking.h"
 #include "agent-target/postgres/record.h"
@@ -48,6 +49,7 @@ const ApplyDriver POSTGRES_APPLY = {
     .advance_sequence = sequences_advance,
     .locate = ownership_locate,
     .inspect = binding_read,
+    .forget = binding_forget,
     .write = writes_run,
     .cause = writes_cause,
     .run_query = datasets_run_query,
@@ -66,4 +68,5 @@ const ApplyDriver POSTGRES_APPLY = {
     .find_needs = knot_find_needs,
     .solve_knot = knot_solve,
     .end_knot = knot_end,
+    .mirror = &POSTGRES_MIRROR,
 };

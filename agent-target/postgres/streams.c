@@ -1,5 +1,6 @@
 #include "agent-target/postgres/streams.h"
 
+#include "agent-target/postgres/mirror/exchange.h"
 #include "agent-target/postgres/record.h"
 #include "agent-target/postgres/streams.sql.h"
 
@@ -144,6 +145,8 @@ Error *streams_uninstall(Destination *destination) {
     if (!destination->installed)
         return NULL;
     TRY(release_unlisted(destination, &(Wire__Streams)WIRE__STREAMS__INIT, true));
+    bool all_gone = false;
+    TRY(exchange_sweep(destination, &all_gone));
     SCOPED_RESULT(left);
     TRY(pg_run(destination->pg, SQL_COUNT_STREAMS, &left));
     return pg_integer(left, 0, 0) > 0 ? NULL : pg_part_uninstall(destination->pg, &TARGET_PART);

@@ -32,7 +32,7 @@ typedef struct {
     size_t most;        // rows in a page
     uint64_t cursor;
     bool ended;
-    uint64_t inserted; // of the rows so far
+    uint64_t inserted; // what the rows so far do
     uint64_t updated;
     uint64_t deleted;
 } DeltaWalk;
@@ -107,6 +107,6 @@ typedef struct MirrorDriver {
     Error *(*swap_copy)(Mirror *mirror, bool *swapped);
     // Does the slow rest, beside the stream.
     Error *(*settle_copy)(Mirror *mirror);
-    // Removes the copies of exchanges that a crash has cut short.
-    Error *(*sweep_copies)(Destination *destination);
+    // Removes the copies of exchanges that were cut short, but for those whose session lasts.
+    Error *(*sweep_copies)(Destination *destination, bool *all_gone);
 } MirrorDriver;

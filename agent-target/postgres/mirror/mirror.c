@@ -1,0 +1,185 @@
+// A mirror's life: what it covers, its temporary tables and its snapshot.
+#include "agent-target/postgres/mirror/mirror.h"
+
+#include "agent-target/postgres/mirror/delta.h"
+#include "agent-target/postgres/mirror/exchange.h"
+#include "agent-target/postgres/mirror/mirror.sql.h"
+#include "agent-target/postgres/mirror/overwrite.h"
+#include "agent-target/postgres/mirror/pages.h"
+#include "agent-target/postgres/mirror/scan.h"
+#include "agent-target/postgres/mirror/staging.h"
+#include "common/postgres/range.h"
+
+#include <stdlib.h>
+
+static void sort_columns(Mirror *mirror) {
+    Arena *arena = &mirror->arena;
+    const Binding *binding = mirror->binding;
+    bool rounds = false;
+    for (size_t i = 0; i < binding->fields.count; i++) {
+        const Field *field = &binding->fields.items[i];
+        if (field->place >= 0)
+            VECTOR_ADD(arena, mirror->sent, field);
+        if (field->place >= 0 || field->key)
+            VECTOR_ADD(arena, mirror->staged, (Column *)field->column);
+        rounds |= field->place >= 0 && !field->plain && !field->check && mirror->mapping->lossy;
+    }
+    // What is generated from a rounded value is rightly different.
+    for (size_t i = 0; i < mirror->sent.count; i++) {
+        const Field *field = mirror->sent.items[i];
+        if (field->key || !field->column->generated || !rounds)
+            VECTOR_ADD(arena, mirror->compared, field);
+    }
+    for (size_t i = 0; i < binding->layout.columns.count; i++) {
+        Column *column = binding->layout.columns.items[i];
+        if (columns_find(mirror->staged, column->name))
+            continue;
+        VECTOR_ADD(arena, mirror->unsent, column);
+        if (!column->generated && !columns_find(binding->inserted, column->name))
+            VECTOR_ADD(arena, mirror->others, column);
+    }
+}
+
+static Error *find_column(Mirror *mirror, const char *name, const char *flag,
+                          const Column **column) {
+    TextList names = {0};
+    for (size_t i = 0; i < mirror->sent.count; i++)
+        VECTOR_ADD(&mirror->arena, names,
+                   mirror->mapping->shape->columns[mirror->sent.items[i]->place]->name);
+    size_t place = names_find(name, names.items, names.count);
+    if (place == names.count)
+        return error_hint(error_new(ERROR_USAGE,
+                                    "the column %s of %s is not one that both sides have", name,
+                                    flag),
+                          "name a column of the right rows that is written to the target");
+    *column = mirror->sent.items[place]->column;
+    return NULL;
+}
+
+// A log's range has limited its records, and its deletes name their rows themselves.
+static Error *find_limits(Mirror *mirror) {
+    const Wire__Order *order = mirror->reach.order;
+    if (mirror_is_log(mirror))
+        return NULL;
+    if (order->since_oldest[0])
+        TRY(find_column(mirror, order->since_oldest, "--since-oldest", &mirror->oldest_column));
+    if (!pg_range_is_set(order->range))
+        return NULL;
+    TRY(find_column(mirror, order->range->column, "--range", &mirror->range_column));
+    SCOPED_RESULT(type);
+    TRY(pg_query(mirror->pg, SQL_COLUMN_TYPE,
+                 PG_PARAMS(mirror->part.oid, NUMBER((uint64_t)mirror->range_column->number)),
+                 &type));
+    mirror->range_type = (Oid)pg_integer(type, 0, 0);
+    return NULL;
+}
+
+// A domain's constraints would refuse the NULL that stands for a value that does not fit.
+static Error *create_tables(Mirror *mirror) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(columns);
+    for (size_t i = 0; i < mirror->staged.count; i++) {
+        const Column *column = mirror->staged.items[i];
+        buffer_format(&columns, ", %s %s", column->sql, column->base ? column->base : column->type);
+        if (column->collation)
+            buffer_format(&columns, " collate %s", column->collation);
+    }
+    return pg_run(
+        mirror->pg,
+        sql_fill(&arena, SQL_DROP_TABLES SQL_CREATE_TABLES, "columns", buffer_text(&columns), NULL),
+        NULL);
+}
+
+static Error *set_up(Mirror *mirror) {
+    sort_columns(mirror);
+    TRY(find_limits(mirror));
+    TRY(create_tables(mirror));
+    return mirror->reach.order->partition[0] ? exchange_find_partition(mirror) : NULL;
+}
+
+// If the connection is lost, the temporary tables go with it.
+static void close_mirror(Mirror *mirror) {
+    if (!mirror)
+        return;
+    pg_abandon(mirror->pg);
+    error_free(exchange_give_up(mirror));
+    error_free(pg_run(mirror->pg, SQL_DROP_TABLES, NULL));
+    arena_free(&mirror->arena);
+    free(mirror);
+}
+
+static Error *open_mirror(Destination *destination, const Table *table, Reach reach,
+                          Mirror **mirror) {
+    *mirror = memory_new(sizeof **mirror);
+    **mirror = (Mirror){.destination = destination,
+                        .pg = destination->pg,
+                        .table = table,
+                        .mapping = table->mapping,
+                        .binding = table->binding,
+                        .reach = reach,
+                        .part = table->binding->layout.relation,
+                        .in_part = "true",
+                        .inside = "null"};
+    Error *error = set_up(*mirror);
+    if (error) {
+        close_mirror(*mirror);
+        *mirror = NULL;
+    }
+    return error;
+}
+
+static Error *take_snapshot(Mirror *mirror) {
+    mirror->in_snapshot = true;
+    mirror->destination->tries = 0;
+    return pg_run(mirror->pg, SQL_TAKE_SNAPSHOT, NULL);
+}
+
+static Error *drop_snapshot(Mirror *mirror) {
+    bool open = mirror->in_snapshot;
+    mirror->in_snapshot = false;
+    return open ? pg_run(mirror->pg, "commit", NULL) : NULL;
+}
+
+// Binding the range tests its values.
+static Error *check_pattern(Mirror *mirror, void *context) {
+    (void)context;
+    if (mirror_is_exchange(mirror))
+        return exchange_check(mirror);
+    return mirror_purges(mirror) ? overwrite_check(mirror) : NULL;
+}
+
+static Error *check(Mirror *mirror) {
+    return mirror_visit(mirror, check_pattern, NULL);
+}
+
+static Error *plan(Mirror *mirror) {
+    TRY(mirror_run(mirror, SQL_INDEX_DELTA, NULL));
+    return mirror_purges(mirror) && !mirror_is_exchange(mirror) ? overwrite_check_rows(mirror)
+                                                                : NULL;
+}
+
+const MirrorDriver POSTGRES_MIRROR = {
+    .open = open_mirror,
+    .close = close_mirror,
+    .take_snapshot = take_snapshot,
+    .drop_snapshot = drop_snapshot,
+    .choose_forms = scan_choose_forms,
+    .scan = scan_rows,
+    .stage = staging_add_rows,
+    .doubt = staging_add_doubts,
+    .stage_unreadable = staging_add_unreadable,
+    .read_unmatched = scan_unmatched,
+    .compare = delta_compare,
+    .overtake = staging_add_overtaken,
+    .check = check,
+    .plan = plan,
+    .count_delta = pages_count,
+    .count_table = scan_count,
+    .read_delta = pages_read,
+    .delete_strays = pages_delete_strays,
+    .reload = overwrite_keyless,
+    .fill_copy = exchange_fill,
+    .swap_copy = exchange_swap,
+    .settle_copy = exchange_settle,
+    .sweep_copies = exchange_sweep,
+};

@@ -1,0 +1,296 @@
+#include "agent-target/postgres/mirror/staging.h"
+
+#include "agent-target/postgres/mirror/staging.sql.h"
+#include "agent-target/reconcile/changelog.h"
+#include "common/rows.h"
+
+#include <stdlib.h>
+
+#define RIGHT "pg_temp.rowcast_right"
+
+// The parameters of SQL_STAGE that come before the arrays of values.
+enum {
+    NUMBERS,
+    KEYS,
+    SIZES,
+    OPERATIONS,
+    TIMES,
+    FAULT,
+    LINE,
+    UNFIT,
+    FIXED_PARAMETERS
+};
+
+typedef struct {
+    Span text;
+    uint64_t number;
+    LogRecord record;
+} Staged;
+
+// Rows that go into one table, with the same fields.
+typedef struct {
+    Arena arena;
+    const char *into;
+    bool keys_only;
+    bool numbered_log; // its records are ordered by a number, not a time
+    VECTOR(Staged) rows;
+
+    // While a single row with a fault is staged.
+    const char *fault;
+    bool *unfit; // for each of Mirror.sent
+} Batch;
+
+static void batch_free(Batch *batch) {
+    arena_free(&batch->arena);
+}
+
+static void batch_add(Mirror *mirror, Batch *batch, Span text, LogRecord record) {
+    VECTOR_ADD(&batch->arena, batch->rows, (Staged){text, mirror->numbered++, record});
+}
+
+static bool takes(const Mirror *mirror, const Batch *batch, size_t field) {
+    return (mirror->sent.items[field]->key || !batch->keys_only) &&
+           !(batch->unfit && batch->unfit[field]);
+}
+
+static const char *statement(Arena *arena, const Mirror *mirror, const Batch *batch) {
+    SCOPED_BUFFER(arrays);
+    SCOPED_BUFFER(fields);
+    SCOPED_BUFFER(values);
+    SCOPED_BUFFER(checks);
+    Columns columns = {0};
+    bool identified = true;
+    for (size_t i = 0; i < mirror->sent.count; i++) {
+        const Field *field = mirror->sent.items[i];
+        if (!takes(mirror, batch, i)) {
+            identified &= !field->key && !mirror_is_keyless(mirror);
+            continue;
+        }
+        VECTOR_ADD(arena, columns, (Column *)field->column);
+        buffer_format(&arrays, ", unnest($%zu::text[])", FIXED_PARAMETERS + columns.count);
+        buffer_format(&fields, ", c%d", field->place);
+        buffer_format(&values, ", %s as %s", field->value, field->column->sql);
+        if (field->check)
+            buffer_format(&checks, " and %s", field->check);
+    }
+    if (mirror->binding->source) {
+        const Field *source = &mirror->binding->fields.items[mirror->sent.count];
+        VECTOR_ADD(arena, columns, (Column *)source->column);
+        buffer_format(&values, ", %s as %s", source->value, source->column->sql);
+    }
+    return sql_fill(arena, SQL_STAGE, "into", batch->into, "time",
+                    batch->numbered_log ? "rowcast_order" : "rowcast_time", "time_type",
+                    batch->numbered_log ? "numeric" : "timestamptz", "columns",
+                    mirror_more_columns(arena, columns, NULL), "identity",
+                    identified ? mirror_identity(arena, mirror, "s") : SQL_NO_IDENTITY, "values",
+                    buffer_text(&values), "arrays", buffer_text(&arrays), "fields",
+                    buffer_text(&fields), "checks", buffer_text(&checks), NULL);
+}
+
+static void add_field(Buffer *array, Buffer *scratch, Span field) {
+    buffer_cut(scratch, 0);
+    field_decode(scratch, field);
+    bool null = !field.data || field_is_null(field);
+    sql_array_add(array, null ? (Span){0} : (Span){buffer_text(scratch), scratch->size});
+}
+
+static void add_row(const Mirror *mirror, const Batch *batch, const Staged *row, Buffer *parameters,
+                    Buffer *scratch) {
+    sql_array_add(&parameters[NUMBERS], span_of(NUMBER(row->number)));
+    buffer_cut(scratch, 0);
+    bytea_add(scratch, row_prefix(row->text, mirror->mapping->shape->key_columns));
+    sql_array_add(&parameters[KEYS], buffer_span(scratch));
+    sql_array_add(&parameters[SIZES], span_of(NUMBER(row->text.size)));
+    if (row->record.operation) {
+        sql_array_add(&parameters[OPERATIONS], (Span){&row->record.operation, 1});
+        add_field(&parameters[TIMES], scratch, row->record.time);
+    }
+    Buffer *array = parameters + FIXED_PARAMETERS;
+    Span rest = row->text;
+    int next = 0;
+    for (size_t i = 0; i < mirror->sent.count; i++) {
+        if (!takes(mirror, batch, i))
+            continue;
+        Span field = {0};
+        while (next <= mirror->sent.items[i]->place && row_next_field(&rest, &field))
+            next++;
+        add_field(array++, scratch, field);
+    }
+}
+
+static void add_fault(const Mirror *mirror, const Batch *batch, Span row, Buffer *parameters) {
+    destination_add_shown(mirror->destination, &parameters[FAULT], span_of(batch->fault));
+    if (batch->keys_only)
+        return;
+    bytea_add(&parameters[LINE], row);
+    for (size_t i = 0; i < mirror->sent.count; i++) {
+        if (batch->unfit[i])
+            sql_array_add(&parameters[UNFIT],
+                          span_of(NUMBER((uint64_t)mirror->sent.items[i]->place)));
+    }
+}
+
+static Error *insert(Mirror *mirror, void *context, uint64_t first, uint64_t count) {
+    const Batch *batch = context;
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(scratch);
+    size_t width = FIXED_PARAMETERS;
+    for (size_t i = 0; i < mirror->sent.count; i++)
+        width += takes(mirror, batch, i);
+    Buffer *parameters = ARENA_NEW(&arena, Buffer, width);
+    for (uint64_t i = first; i < first + count; i++)
+        add_row(mirror, batch, &batch->rows.items[i], parameters, &scratch);
+    if (batch->fault)
+        add_fault(mirror, batch, batch->rows.items[first].text, parameters);
+    const char **values = ARENA_NEW(&arena, const char *, width);
+    for (size_t i = 0; i < width; i++)
+        values[i] = parameters[i].data;
+    Error *error =
+        pg_query(mirror->pg, statement(&arena, mirror, batch), (PgParams){values, width}, NULL);
+    for (size_t i = 0; i < width; i++)
+        buffer_free(&parameters[i]);
+    return error;
+}
+
+// Turns a row error into *failed.
+static Error *note_failure(Error *error, bool *failed) {
+    *failed = error != NULL;
+    if (!error || error->class != ERROR_ROW)
+        return error;
+    error_free(error);
+    return NULL;
+}
+
+static Error *probe(Mirror *mirror, const Field *field, Span row, bool *unfit) {
+    SCOPED_ARENA(arena);
+    SCOPED_BUFFER(value);
+    Span text = row_field(row, (size_t)field->place);
+    field_decode(&value, text);
+    const char *sql =
+        sql_fill(&arena, SQL_PROBE, "value", field->value, "place", NUMBER((uint64_t)field->place),
+                 "check", field->check ? field->check : "true", NULL);
+    mirror_begin_try(mirror);
+    Error *error = pg_query(mirror->pg, sql,
+                            PG_PARAMS(field_is_null(text) ? NULL : buffer_text(&value)), NULL);
+    return note_failure(mirror_end_try(mirror, error), unfit);
+}
+
+// Leaves out one value that does not fit after another, until the row goes in.
+static Error *insert_unfit(Mirror *mirror, void *context, uint64_t number, const Error *error) {
+    SCOPED_ARENA(arena);
+    Batch batch = *(const Batch *)context;
+    batch.fault = batch.fault ? batch.fault : error->message;
+    batch.unfit = ARENA_NEW(&arena, bool, mirror->sent.count);
+    for (size_t tried = 0, start = mirror->culprit; tried < mirror->sent.count; tried++) {
+        size_t i = (start + tried) % mirror->sent.count;
+        if (takes(mirror, &batch, i))
+            TRY(probe(mirror, mirror->sent.items[i], batch.rows.items[number].text,
+                      &batch.unfit[i]));
+        if (!batch.unfit[i])
+            continue;
+        mirror->culprit = i;
+        bool failed = false;
+        mirror_begin_try(mirror);
+        TRY(note_failure(mirror_end_try(mirror, insert(mirror, &batch, number, 1)), &failed));
+        if (!failed)
+            return NULL;
+    }
+    Error *failure = error_new(ERROR_OPERATOR, "cannot stage a right row: %s", error->message);
+    return mirror_is_log(mirror) ? error_hint(failure, "make time_column a timestamp or a number")
+                                 : failure;
+}
+
+static Error *store(Mirror *mirror, Batch *batch) {
+    return mirror_narrow(mirror, batch->rows.count, (Narrowing){insert, insert_unfit, batch});
+}
+
+static bool has_null(Span key) {
+    for (Span field; row_next_field(&key, &field);) {
+        if (field_is_null(field))
+            return true;
+    }
+    return false;
+}
+
+static Error *check_row(const Mirror *mirror, Span row) {
+    const Wire__Table *shape = mirror->mapping->shape;
+    if (row_field_count(row) != shape->n_columns)
+        return error_new(ERROR_BUG, "a right row does not have the %zu columns of its shape",
+                         shape->n_columns);
+    if (!mirror->reach.dataset || !has_null(row_prefix(row, shape->key_columns)))
+        return NULL;
+    return error_hint(error_new(ERROR_OPERATOR, "a row of the dataset %s has NULL in its key",
+                                mirror->reach.dataset->name),
+                      "leave such rows out of its query");
+}
+
+// A log's record of a delete need not have a value for any other column than the key.
+Error *staging_add_rows(Mirror *mirror, Span rows) {
+    Changelog log = {0};
+    if (mirror_is_log(mirror))
+        TRY(changelog_find(mirror->reach.dataset, mirror->mapping->shape, &log));
+    SCOPED(batch_free) Batch whole = {.into = RIGHT, .numbered_log = log.numbered};
+    SCOPED(batch_free) Batch gone = {
+        .into = RIGHT, .numbered_log = log.numbered, .keys_only = true};
+    for (Span row; rows_next(&rows, &row);) {
+        LogRecord record = {0};
+        TRY(check_row(mirror, row));
+        if (mirror_is_log(mirror))
+            TRY(changelog_read(&log, row, &record));
+        batch_add(mirror, record.operation == 'D' ? &gone : &whole, row, record);
+    }
+    TRY(store(mirror, &whole));
+    return store(mirror, &gone);
+}
+
+Error *staging_add_unreadable(Mirror *mirror, Span lines) {
+    for (Span line; rows_next(&lines, &line);) {
+        SCOPED_BUFFER(reason);
+        field_decode(&reason, row_field(line, mirror->mapping->shape->key_columns));
+        SCOPED(batch_free)
+        Batch batch = {.into = RIGHT, .keys_only = true, .fault = buffer_text(&reason)};
+        batch_add(mirror, &batch, line, (LogRecord){0});
+        TRY(store(mirror, &batch));
+    }
+    return NULL;
+}
+
+static Error *add_keys(Mirror *mirror, const char *into, Span keys, bool *any_null) {
+    SCOPED(batch_free) Batch batch = {.into = into, .keys_only = true};
+    for (Span key; rows_next(&keys, &key);) {
+        *any_null |= has_null(key);
+        batch_add(mirror, &batch, key, (LogRecord){0});
+    }
+    return store(mirror, &batch);
+}
+
+Error *staging_add_doubts(Mirror *mirror, Span keys) {
+    return add_keys(mirror, "pg_temp.rowcast_doubted", keys, &mirror->null_doubted);
+}
+
+Error *staging_add_overtaken(Mirror *mirror, Span keys) {
+    bool any_null = false;
+    return add_keys(mirror, "pg_temp.rowcast_overtaken", keys, &any_null);
+}
+
+Error *staging_read_parked(Mirror *mirror) {
+    TRY(pg_run(mirror->pg, SQL_FORGET_PARKED, NULL));
+    SCOPED_BUFFER(cursor);
+    while (!mirror_is_keyless(mirror)) {
+        SCOPED(batch_free) Batch batch = {.into = "pg_temp.rowcast_parked", .keys_only = true};
+        SCOPED_RESULT(page);
+        TRY(pg_query(
+            mirror->pg, SQL_PARKED_KEYS,
+            PG_PARAMS(mirror->destination->stream, NUMBER(mirror->table->id), buffer_text(&cursor)),
+            &page));
+        if (PQntuples(page) == 0)
+            break;
+        for (int i = 0; i < PQntuples(page); i++)
+            batch_add(mirror, &batch, bytea_read(&batch.arena, page, i, 1),
+                      (LogRecord){.operation = pg_boolean(page, i, 2) ? 'U' : '-'});
+        buffer_cut(&cursor, 0);
+        buffer_add_text(&cursor, PQgetvalue(page, PQntuples(page) - 1, 0));
+        TRY(store(mirror, &batch));
+    }
+    return NULL;
+}
