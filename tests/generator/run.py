@@ -120,3 +120,4 @@ class Run:
                 self._play("stop")
                 self._work(share_of_alterations)
             self._play("start")
+        self._story.verify()

@@ -6,6 +6,11 @@ from .compare import assert_equal
 
 _MARKER = re.compile(r"(?m)^-- (both|source|target|start|stop|expect)$")
 
+_COUNT_TABLES = """
+select count(*) from pg_class
+where relkind in ('r', 'p') and not relispartition and relnamespace = 'public'::regnamespace
+"""
+
 
 class Story:
     """Plays blocks on one source and one target."""
@@ -39,3 +44,9 @@ class Story:
         if self.target.value("select exists (table rowcast.parked)"):
             self.target.wait_for("select not exists (table rowcast.parked)")
         assert_equal(self.source, self.target)
+
+    def verify(self):
+        """After finish(), Rowcast's own comparison must agree, in every table."""
+        results = self.rowcast.json("verify", status=None)
+        assert [r for r in results if r["result"] != "equal" or r["parked"]] == []
+        assert len(results) >= self.source.value(_COUNT_TABLES)

@@ -2,6 +2,7 @@
 
 import contextlib
 import subprocess
+import textwrap
 
 from .paths import PG_BIN
 
@@ -24,14 +25,22 @@ def create_bank(source):
 
 
 @contextlib.contextmanager
-def bank_traffic(source, rate=200):
-    """Runs pgbench for as long as the `with` lasts. None of its transactions may fail."""
+def traffic(source, script, rate):
+    """Runs a pgbench script for as long as the `with` lasts. None of its transactions may fail.
+
+    Without a script it runs pgbench's own.
+    """
     command = [PG_BIN / "pgbench", "--no-vacuum", "--client=2", f"--rate={rate}", "--time=600"]
     with subprocess.Popen(
-        [*command, source.url], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        [*command, *(["--file=-"] if script else []), source.url],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
     ) as process:
         try:
-            source.wait_for("select exists (table pgbench_history)")
+            process.stdin.write(textwrap.dedent(script))
+            process.stdin.close()
             yield
         finally:
             process.terminate()
@@ -40,3 +49,10 @@ def bank_traffic(source, rate=200):
         "select not exists (select from pg_stat_activity"
         " where application_name = 'pgbench' and datname = current_database())"
     )
+
+
+@contextlib.contextmanager
+def bank_traffic(source, rate=200):
+    with traffic(source, "", rate):
+        source.wait_for("select exists (table pgbench_history)")
+        yield

@@ -20,6 +20,7 @@ def test_case(rowcast, case):
     story = Story(rowcast)
     story.play(script)
     story.finish()
+    story.verify()
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,7 @@ insert into "{text}" values ('{text} 1', '{{{text}}}'), ('{text} 2', null);
 update "{text}" set "{text}" = '{text} 3' where list is not null;
 """)
     story.finish()
+    story.verify()
     assert story.target.column(f'select "{text}" from "{text}" order by 1') == [
         f"{text} 2",
         f"{text} 3",
