@@ -17,7 +17,7 @@ def test_rows_that_the_live_path_touches_are_no_difference(rowcast, source, targ
     rowcast.start()
     rowcast.settle()
     target.sql("update item set size = 0, name = 'mine' where id = 1; delete from item where id = 2")
-    with traffic(source, "update item set size = size + 1 where id = 10 + :client_id", rate=500):
+    with traffic(source, "update item set size = size + 1 where id = 10", rate=500):
         target.wait_for("select size > 10 from item where id = 10")
         for _ in range(10):
             (result,) = rowcast.json("verify", "--from", "sideways", status=1)
