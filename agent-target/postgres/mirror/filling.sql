@@ -44,8 +44,8 @@ left join pg_temp.rowcast_delta d
 where (d.rowcast_action is distinct from 'D' or {{flags}})
   and not exists (select from pg_temp.rowcast_delta x
                   where x.rowcast_action = 'S' and x.rowcast_done
-                    and (x.rowcast_holder, x.rowcast_place, x.rowcast_version)
-                      = (t.rowcast_holder, t.rowcast_place, t.rowcast_version))
+                    and x.rowcast_holder = t.rowcast_holder and x.rowcast_place = t.rowcast_place
+                    and x.rowcast_version = t.rowcast_version)
 
 -- The live path may have brought a missing row by now.
 -- name: add_missing
