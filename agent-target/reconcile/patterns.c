@@ -43,9 +43,7 @@ static Error *swap(Attempt *attempt, Stream *stream, Table *table, bool *swapped
     if (!*swapped)
         return NULL;
     fault_crash("target-after-swap");
-    // The tables that it refers to have other foreign keys now, too.
-    for (size_t i = 0; i < stream->tables.count; i++)
-        stream->tables.items[i]->inspected = false;
+    TRY(stream_alter(stream, table, &(Alterations){0}));
     TRY(stream_inspect(stream, table));
     return mending_at_once(attempt, stream, table, false, 0);
 }
@@ -60,9 +58,10 @@ static Error *exchange(Attempt *attempt, uint64_t rows) {
         Table *table = NULL;
         bool swapped = false;
         TRY(attempt_borrow(attempt, &stream, &table));
-        TRY(attempt_give_back(attempt, swap(attempt, stream, table, &swapped)));
+        Error *error = attempt_give_back(attempt, swap(attempt, stream, table, &swapped));
         if (swapped)
-            return attempt->driver->settle_copy(attempt->mirror);
+            return error_first(error, attempt->driver->settle_copy(attempt->mirror));
+        TRY(error);
         TRY(attempt_progress(attempt, "waiting for the table's lock", 0, 0));
         stop_sleep(pause);
     }

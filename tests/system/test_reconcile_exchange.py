@@ -118,7 +118,7 @@ def test_the_swap_gives_way_to_readers_and_takes_over_live_changes(rowcast, sour
             wait_for_stage(rowcast, "waiting for the table's lock")
             source.sql("""update item set name = 'live' where id in (2, 4, 10);
                           delete from item where id in (3, 5, 11)""")
-            rowcast.settle()
+            target.wait_for("select name = 'live' from item where id = 10")
             assert target.value("select name from item where id = 1") == "wrong"
             reader.rollback()
     assert written(job.results[0]) == {"updated": 1, "overtaken": 4}
@@ -129,7 +129,7 @@ def test_the_swap_gives_way_to_readers_and_takes_over_live_changes(rowcast, sour
         job = rowcast.json("reconcile", "item", "--pattern", "exchange", "--detach")
         wait_for_stage(rowcast, "waiting for the table's lock")
         assert target.value(COPIES) == 1
-        rowcast.cli("cancel", job["job"])
+        rowcast.cli("cancel", job["id"])
         eventually(lambda: target.value(COPIES) == 0, "the copy to go")
 
 
@@ -220,7 +220,7 @@ def test_a_crash_leaves_the_table_whole_and_no_copy(rowcast, source, target):
     target.restart(fault="target-before-swap")
     job = rowcast.json("reconcile", "item", "--pattern", "exchange", "--detach")
     assert target.wait_exit() == -9
-    rowcast.cli("cancel", job["job"])
+    rowcast.cli("cancel", job["id"])
     assert target.value(COPIES) == 1
     target.start()
     eventually(lambda: target.value(COPIES) == 0, "the copy to go")

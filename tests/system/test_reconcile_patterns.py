@@ -17,14 +17,17 @@ create table item (id int primary key, name text);
 insert into item select i, 'right' from generate_series(1, 12) i
 """
 
-# 1 to 3 differ, 4 to 6 are missing, 7 is flagged, 21 and 22 are redundant, and 30 is history.
+# 1 to 3 differ, 4 to 6 are missing, and 21 and 22 are redundant.
 DAMAGE = """
 update item set born = '2000-01-01', changed = '2000-01-01';
 update item set name = 'wrong' where id <= 3;
 delete from item where id between 4 and 6;
+insert into item (id, name) values (21, 'extra'), (22, 'extra');
+"""
+
+FLAGS = """
 update item set gone = true where id = 7;
-insert into item (id, name, gone) values (21, 'extra', false), (22, 'extra', false),
-                                         (30, 'history', true)
+insert into item (id, name, gone) values (30, 'history', true)
 """
 
 LIVE = """
@@ -91,22 +94,22 @@ def test_a_repair_that_races_live_changes_keeps_its_promise(rowcast, source, pat
     source.configure(LAGGING)
     soft = rowcast.add_target("soft", SOFT)
     hard = rowcast.add_target("hard", SOFT.replace("delete = soft", ""))
-    hard.sql("create table item (id int primary key, name text, gone boolean)")
     rowcast.start()
     flagged, beyond, equal_row = PROMISES[pattern]
     for target, origin in [(t, o) for o in origins(pattern) for t in (soft, hard)]:
         source.sql("delete from item; insert into item table side.item")
         rowcast.settle()
         target.sql("delete from item where id > 12")
-        target.sql(DAMAGE if target is soft else DAMAGE + "; delete from item where gone")
+        target.sql(DAMAGE + (FLAGS if target is soft else "delete from item where id = 7"))
         ((version, _),) = target.rows(ROW_10)
 
         arguments = ["--target", target.name, "--pattern", pattern, *origin]
         with HeldReconcile(rowcast, target, *arguments) as job:
             source.sql(LIVE)
-            rowcast.settle()
+            target.wait_for("select name = 'live' from item where id = 8")
 
-        rows = dict(target.rows("select id, name from item where gone is not true"))
+        live = "not gone" if target is soft else "true"
+        rows = dict(target.rows(f"select id, name from item where {live}"))
         assert rows == RIGHT | beyond, (target.name, origin)
         if target is soft:
             assert target.column("select id from item where gone order by 1") == flagged
