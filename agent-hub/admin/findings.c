@@ -9,9 +9,12 @@ uint64_t findings_count(const Wire__Finding *finding) {
 }
 
 bool findings_leave_difference(const Saved__Evidence *evidence) {
-    bool repaired = evidence->repair && !evidence->repair->refused && !evidence->problem &&
-                    !evidence->order->dry_run;
-    return evidence->finding && findings_count(evidence->finding) > 0 && !repaired;
+    const Wire__Finding *finding = evidence->finding;
+    if (!finding || findings_count(finding) == 0)
+        return false;
+    const Wire__Order *order = evidence->order;
+    return !evidence->repair || evidence->repair->refused || evidence->problem || order->dry_run ||
+           (order->pattern == WIRE__ORDER__PATTERN__DIFF_MERGE && finding->redundant > 0);
 }
 
 static const char *result_of(const Wire__Finding *finding) {

@@ -319,12 +319,17 @@ static bool is_current(const Model *model, const Agent *target, const Saved__Evi
 static json_t *list_verified(const Model *model, const Agent *target, Messages verdicts,
                              size_t *unequal) {
     json_t *list = json_array();
-    FOR_EACH (verdict, verdicts) {
+    SCOPED_ARENA(arena);
+    SCOPED_KEYSET(tables);
+    FOR_EACH (record, verdicts) {
+        const Saved__Evidence *verdict = record;
         if (!is_current(model, target, verdict))
             continue;
         json_array_append_new(list, findings_brief(verdict));
-        *unequal += findings_leave_difference(verdict);
+        if (findings_leave_difference(verdict))
+            keyset_add(&tables, span_of(arena_format(&arena, "%s:%s", verdict->source, verdict->table)));
     }
+    *unequal += tables.count;
     return list;
 }
 

@@ -58,7 +58,9 @@ static End end_of(const json_t *result) {
         return WOULD_REPAIR;
     if (dry_run && number_at(result, "parked") > 0)
         return PARKED;
-    if (!dry_run && (writes || number_at(repair, "overtaken") > 0))
+    // After a restart of the target, the counts lack what was written before it.
+    if (!dry_run && (writes || number_at(repair, "overtaken") || number_at(result, "missing") ||
+                     number_at(result, "different")))
         return REPAIRED;
     if (number_at(result, "parked") > 0)
         return PARKED;

@@ -104,7 +104,12 @@ static void save_verdict(Store *store, const Saved__Task *task, const Saved__Evi
     uint64_t id = evidence->table_id ? evidence->table_id
                                      : XXH3_64bits_withSeed(evidence->table,
                                                             strlen(evidence->table), task->source);
-    store_put_record(store, (RecordKey){RECORD_VERDICT, task->target, id}, &verdict.base);
+    // A look at a part of the table stands beside the last one at all of it, until the next such.
+    RecordKey whole = {RECORD_VERDICT, task->target, id};
+    RecordKey part = {RECORD_VERDICT, task->target, ~id};
+    if (!evidence->restricted)
+        store_drop_record(store, part);
+    store_put_record(store, evidence->restricted ? part : whole, &verdict.base);
 }
 
 void evidence_save(Hub *hub, Assignment *assignment, uint32_t item, Saved__Evidence *evidence) {

@@ -15,7 +15,7 @@ from zmq.utils import z85
 from .paths import ROOT
 from .waiting import PATIENCE, eventually
 
-UPSERTS, DELETES, UNREADABLE, AUDITS = range(4)
+UPSERTS, DELETES, UNREADABLE, AUDITS, ENTRIES = range(5)
 OK, CATALOG_CHANGED, TAKINGS_UNKNOWN, LOST = range(4)
 
 _xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
@@ -54,6 +54,12 @@ def chunk(table, text, kind=UPSERTS, *, scan=0, route="", moved_to=None, rows=1)
         checksum = _xxh3(part, len(part), checksum)
     own = {"table": table, "kind": kind, "scan": scan, "moved": moved, "rows": rows}
     return own | labels | {"size": len(payload), "checksum": checksum, "payload": payload}
+
+
+def finding(**fields):
+    """Of a table that shape() made."""
+    own = {"cut": {"number": 1}, "columns": ["id", "v"], "key_columns": 1, "digest": b"\xab\x01"}
+    return own | fields
 
 
 def texts(delivery):
@@ -137,12 +143,22 @@ class Client:
         self.send(**request)
         return self.receive()
 
+    def tell(self, **request):
+        """Returns once the hub has taken the request, and does not wait for its answer."""
+        self.send(**request)
+        self.send(ping={})
+        while self.receive().DESCRIPTOR.name != "Done":
+            pass
+
 
 class PlayedSource(Client):
     """A source agent with the one group `main`."""
 
+    def announce(self, *datasets):
+        self.call(announce={"groups": ["main"], "datasets": datasets})
+
     def open(self):
-        self.call(announce={"groups": ["main"]})
+        self.announce()
         head = self.call(open={"group": "main"})
         self.head = {"number": head.position.number, "id": head.position.id}
         return head
@@ -176,6 +192,13 @@ class PlayedSource(Client):
         scan |= {"cursor": cursor, "ended": ended}
         return self.push(chunk(order.table, text, scan=order.id), slice=[scan])
 
+    def serve(self, inquiry, answer=None, answered=0):
+        """Returns Served, unless it gives a whole answer."""
+        serve = {"group": "main", "inquiry": inquiry, "answered": answered, "answer": answer}
+        if answer and not answer.get("pending"):
+            return self.tell(serve=serve)
+        return self.call(serve=serve)
+
 
 class PlayedTarget(Client):
     """A target agent of the stream shop/main."""
@@ -200,10 +223,7 @@ class PlayedTarget(Client):
 
     def report(self, **fields):
         """Tells the hub where it stands, and does not wait for cuts."""
-        self.send(pull=self.next_pull(**fields))
-        self.send(describe={"stream": self.STREAM})
-        while self.receive().DESCRIPTOR.name != "Catalog":
-            pass
+        self.tell(pull=self.next_pull(**fields))
 
     def pull(self, **fields):
         """Returns the next delivery, and moves on as if it were applied."""
@@ -211,6 +231,17 @@ class PlayedTarget(Client):
         if delivery.status in (OK, LOST):
             self.position = {"number": delivery.through.number, "id": delivery.through.id}
         return delivery
+
+    def discover(self, *datasets):
+        return self.call(discover={"datasets": datasets})
+
+    def assignments(self):
+        return list(self.discover().assignments)
+
+    def finish(self, assignment, item=0, **report):
+        """Ends an item, by default as equal."""
+        report = {"finding": finding(), "final": True} | report
+        self.call(report={"task": assignment.task, "item": item} | report)
 
 
 class Stage:

@@ -24,12 +24,16 @@ SOURCE_REQUESTS = [
     {"open": {"group": "main"}},
     {"push": {"group": "main", "cut_id": 1}},
     {"poll": {"group": "main"}},
+    {"serve": {"group": "main", "inquiry": 1}},
 ]
 TARGET_REQUESTS = [
     {"discover": {"version": 2}},
     {"describe": {"stream": STREAM}},
     {"pull": {"stream": STREAM, "stalled": True}},
     {"parked": {"stream": STREAM, "listing": 1}},
+    {"ask": {"task": 1}},
+    {"report": {"task": 1}},
+    {"propose": {"job": 1}},
 ]
 ADMIN_REQUESTS = [
     {"admin": {"status": {}}},
@@ -37,6 +41,7 @@ ADMIN_REQUESTS = [
     {"admin": {"grant": {"target": "mart", "grant": {"tables": ["*"]}}}},
     {"admin": {"enroll": {"name": "more", "public_key": bytes(32)}}},
     {"admin": {"audit": {"table": "secret", "key": ["1"]}}},
+    {"admin": {"evidence": {}}},
 ]
 
 
