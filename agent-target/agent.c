@@ -30,6 +30,10 @@ Error *hub_discover(Link *link, const Agent *agent, uint64_t version, ProblemLis
     discover.n_problems = problems.count;
     discover.datasets = agent->datasets.items;
     discover.n_datasets = agent->datasets.count;
+    const Setting *tables = config_get(agent->config, "tables");
+    discover.tables = ARENA_NEW(arena, char *, tables ? tables->count : 0);
+    for (size_t i = 0; tables && i < tables->count; i++)
+        discover.tables[discover.n_tables++] = (char *)tables->patterns[i].text;
     Wire__Request request = WIRE__REQUEST__INIT;
     request.body_case = WIRE__REQUEST__BODY_DISCOVER;
     request.discover = &discover;

@@ -92,12 +92,11 @@ json_t *findings_add_difference(json_t *object, const Wire__Finding *finding,
         if (difference->columns[i] < finding->n_columns)
             json_array_append_new(columns, json_of_text(finding->columns[difference->columns[i]]));
     }
+    Span key = finding->key_columns > 0 ? wire_span(difference->key) : (Span){0};
     size_t kind = (size_t)difference->kind;
     json_object_set_new(object, "difference",
                         json_string(kind < COUNT_OF(kinds) ? kinds[kind] : "unknown"));
-    json_object_set_new(
-        object, "key",
-        json_of_row(finding->columns, finding->key_columns, wire_span(difference->key)));
+    json_object_set_new(object, "key", json_of_row(finding->columns, finding->key_columns, key));
     json_object_set_new(object, "columns", columns);
     return object;
 }

@@ -327,7 +327,8 @@ static json_t *list_verified(const Model *model, const Agent *target, Messages v
             continue;
         json_array_append_new(list, findings_brief(verdict));
         if (findings_leave_difference(verdict))
-            keyset_add(&tables, span_of(arena_format(&arena, "%s:%s", verdict->source, verdict->table)));
+            keyset_add(&tables,
+                       span_of(arena_format(&arena, "%s:%s", verdict->source, verdict->table)));
     }
     *unequal += tables.count;
     return list;

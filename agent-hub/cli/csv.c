@@ -90,8 +90,6 @@ void csv_print_result(const json_t *result) {
                                         "refused",     "problem"};
     json_auto_t *flat = json_copy((json_t *)result);
     json_object_update(flat, json_object_get(result, "repair"));
-    json_object_set(
-        flat, "problem",
-        json_object_get(json_array_get(json_object_get(result, "problems"), 0), "message"));
+    json_object_set_new(flat, "problem", json_string(problem_at(result, "message")));
     print_record(names, COUNT_OF(names), flat);
 }

@@ -41,17 +41,15 @@ static const char *progress_text(Arena *arena, const json_t *task) {
     return arena_text(arena, text.data);
 }
 
-static const char *first_problem(const json_t *task) {
-    return text_at(json_array_get(json_object_get(task, "problems"), 0), "message");
-}
-
 // What each open task is doing, or else why the job failed.
 static const char *doings_text(Arena *arena, const json_t *job) {
     SCOPED_BUFFER(line);
     FOR_EACH_AT (task, job, "tasks") {
-        const char *doing = first_problem(task);
+        const char *doing = problem_at(task, "message");
+        const char *table = problem_at(task, "table");
         if (has_state(job, "failed") && doing[0])
-            return arena_format(arena, "%s: %s", task_name(arena, task), doing);
+            return arena_format(arena, "%s%s%s: %s", task_name(arena, task), table[0] ? ", " : "",
+                                table, doing);
         if (!has_state(task, "waiting") && !has_state(task, "running"))
             continue;
         doing = doing[0] ? doing : loading_text(arena, task);

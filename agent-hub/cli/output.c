@@ -15,6 +15,10 @@ long long number_at(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
 }
 
+const char *problem_at(const json_t *object, const char *key) {
+    return text_at(json_array_get(json_object_get(object, "problems"), 0), key);
+}
+
 bool has_text(const json_t *object, const char *key, const char *text) {
     return strcmp(text_at(object, key), text) == 0;
 }

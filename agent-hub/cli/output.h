@@ -11,6 +11,7 @@
 // Members of an object. What is missing or null gives an empty text, 0 or nothing to visit.
 const char *text_at(const json_t *object, const char *key);
 long long number_at(const json_t *object, const char *key);
+const char *problem_at(const json_t *object, const char *key); // of its first problem
 bool has_text(const json_t *object, const char *key, const char *text);
 size_t count_at(const json_t *object, const char *key); // of an array
 

@@ -74,10 +74,6 @@ int results_exit_status(const json_t *results) {
     return status;
 }
 
-static const char *first_problem(const json_t *result, const char *part) {
-    return text_at(json_array_get(json_object_get(result, "problems"), 0), part);
-}
-
 const char *results_note(Arena *arena, const json_t *result) {
     SCOPED_BUFFER(note);
     if (text_at(result, "from")[0])
@@ -89,7 +85,7 @@ const char *results_note(Arena *arena, const json_t *result) {
         is_repair(result) && end_of(result) != EQUAL
             ? arena_format(arena, "%s: %s", text_at(result, "pattern"), ENDS[end_of(result)].text)
             : "",
-        first_problem(result, "message")};
+        problem_at(result, "message")};
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         if (notes[i][0])
             buffer_separate(&note, "; ");
@@ -289,8 +285,8 @@ void results_print(const json_t *results) {
             print_details(result);
     }
     if (counts[NOT_REPAIRED] + counts[UNCHECKED] > 0) {
-        putchar('\n');
         (void)fflush(stdout);
+        (void)fputc('\n', stderr);
         results_print_problems(stderr, results);
     }
     print_sum(counts, total, json_is_true(json_object_get(json_array_get(results, 0), "dry_run")));

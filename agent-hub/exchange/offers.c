@@ -17,6 +17,7 @@ Error *offers_find(Hub *hub, Call *call, const Wire__StreamName *name) {
 
 static Error *take_discover(Hub *hub, Call *call) {
     const Wire__Discover *discover = call->request->discover;
+    TRY(agent_set_takes(call->agent, discover->tables, discover->n_tables));
     TRY(hub_take_datasets(hub, call->agent, discover->datasets, discover->n_datasets));
     problems_set(&call->agent->problems, discover->problems, discover->n_problems);
     return NULL;

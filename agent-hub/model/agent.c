@@ -29,6 +29,7 @@ Agent *agent_new(uint64_t id, const char *name, Role role) {
 
 void agent_free(Agent *agent) {
     grant_free(agent->grant);
+    grant_free(agent->takes);
     datasets_free(&agent->datasets);
     problems_free(&agent->problems);
     arena_free(&agent->arena);
@@ -65,6 +66,22 @@ void agent_save(Agent *agent, Store *store) {
     saved.schedules = agent->schedules.items;
     saved.n_schedules = agent->schedules.count;
     store_put_record(store, (RecordKey){RECORD_AGENT, 0, agent->id}, &saved.base);
+}
+
+Error *agent_set_takes(Agent *target, char **tables, size_t count) {
+    Wire__Grant written = WIRE__GRANT__INIT;
+    written.tables = tables;
+    written.n_tables = count;
+    if (target->takes && wire_digest(&target->takes->written->base) == wire_digest(&written.base))
+        return NULL;
+    grant_free(target->takes);
+    target->takes = NULL;
+    return count > 0 ? grant_new(&written, &target->takes) : NULL;
+}
+
+bool agent_would_take(const Agent *target, TableName table) {
+    return grant_has_table(target->grant, table) &&
+           (!target->takes || grant_has_table(target->takes, table));
 }
 
 Saved__Schedule *agent_schedule(const Agent *agent, uint64_t id) {

@@ -22,6 +22,7 @@ typedef struct {
     // Not stored.
     int64_t seen_at; // by the steady clock; 0 if not since the hub started
     Problems problems;
+    Grant *takes;             // the tables in a target's config; NULL for all
     uint64_t streams_version; // Streams.version, as of the hub's edition `streams_edition`
     uint64_t streams_edition;
 } Agent;
@@ -33,6 +34,10 @@ void agent_free(Agent *agent);
 
 MUST_CHECK Error *agent_load(const Saved__Agent *saved, Agent **agent);
 void agent_save(Agent *agent, Store *store);
+
+MUST_CHECK Error *agent_set_takes(Agent *target, char **tables, size_t count);
+// For a table that is in no stream, and so in no takings.
+bool agent_would_take(const Agent *target, TableName table);
 
 // NULL unless the schedule has started a job.
 Saved__Schedule *agent_schedule(const Agent *agent, uint64_t id);

@@ -112,7 +112,7 @@ static void add_obstacle(Draft *draft, const Agent *target, const Agent *source,
 
 static Error *add_keyless(Draft *draft, const Agent *target, const Agent *source, TableName name) {
     const Wire__Order *order = draft->wish->order;
-    Naming naming = grant_has_table(target->grant, name) ? naming_of(draft, name) : NOT_NAMED;
+    Naming naming = agent_would_take(target, name) ? naming_of(draft, name) : NOT_NAMED;
     if (naming == NOT_NAMED)
         return NULL;
     if (order->pattern == WIRE__ORDER__PATTERN__OVERWRITE) {
@@ -147,8 +147,8 @@ static void add_refused(Draft *draft, const Agent *target, const Stream *stream)
         if (!table_name_read(draft->arena, problem->table, &name))
             continue;
         name.source = stream->source->name;
-        if (grant_has_table(target->grant, name) &&
-            !is_offered(draft->model, stream->source, name) && naming_of(draft, name) != NOT_NAMED)
+        if (agent_would_take(target, name) && !is_offered(draft->model, stream->source, name) &&
+            naming_of(draft, name) != NOT_NAMED)
             add_obstacle(draft, target, stream->source, name, problem);
     }
 }

@@ -55,7 +55,9 @@ def test_results_come_parents_first_with_both_values_and_status_has_none(rowcast
     sides = {"source": {"id": "7", "v": None}, "target": {"id": "7", "v": "private"}}
     assert child["samples"] == [sample | sides]
 
-    lines = [" ".join(line.split()) for line in rowcast.cli("jobs", child["job"]).stdout.split("\n")]
+    lines = [
+        " ".join(line.split()) for line in rowcast.cli("jobs", child["job"]).stdout.split("\n")
+    ]
     assert "mart shop:public.child different 1,200 0 0 1 0" in lines
     assert "different id=7 v NULL private" in lines
     assert "2 tables: 1 equal, 1 different" in lines

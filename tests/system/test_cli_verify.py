@@ -10,7 +10,9 @@ def test_listed_keys_can_be_shaken_and_the_evidence_stays_as_found(rowcast, sour
         insert into item select n, 'x', n from generate_series(1, 3000) n;
         insert into item values (0, 'a,"b"', 1.10), (0, '', 2);
         create table log (line text);
+        create table unwanted (line text);
     """)
+    target.configure("tables = item, log")
     rowcast.start()
     rowcast.settle()
     assert [r["result"] for r in rowcast.json("verify", status=3)] == ["equal", "unchecked"]
