@@ -141,7 +141,7 @@ create table rowcast."audit_{{group}}_0" (
     key_count integer not null,
     -- Each key is the text of a row value, with the route as its last field in a routed table.
     keys text,
-    old_keys text, -- of updated rows, unless they equal `keys`
+    old_keys text, -- of updated rows; may be left out where they equal `keys`
     xid xid8 not null default pg_current_xact_id(),
     at timestamptz not null default clock_timestamp()
 ) with (autovacuum_enabled = off, toast.autovacuum_enabled = off);
@@ -155,14 +155,19 @@ create table rowcast."audit_{{group}}_2" (like rowcast."audit_{{group}}_0" inclu
 alter table rowcast."audit_{{group}}_0" replica identity full;
 alter table rowcast."audit_{{group}}_1" replica identity full;
 alter table rowcast."audit_{{group}}_2" replica identity full;
+-- It runs under the application's search path.
 create function rowcast."audit_{{group}}"(bigint, timestamptz, "char", bigint, text, text)
 returns boolean language plpgsql as $$
+declare
+    turn bigint := pg_catalog.pg_sequence_last_value('rowcast."turn_{{group}}"');
 begin
-    case pg_sequence_last_value('rowcast."turn_{{group}}"')
-    when 1 then insert into rowcast."audit_{{group}}_1" values ($1, $2, $3, $4, $5, $6);
-    when 2 then insert into rowcast."audit_{{group}}_2" values ($1, $2, $3, $4, $5, $6);
-    else insert into rowcast."audit_{{group}}_0" values ($1, $2, $3, $4, $5, $6);
-    end case;
+    if turn operator(pg_catalog.=) 1 then
+        insert into rowcast."audit_{{group}}_1" values ($1, $2, $3, $4, $5, $6);
+    elsif turn operator(pg_catalog.=) 2 then
+        insert into rowcast."audit_{{group}}_2" values ($1, $2, $3, $4, $5, $6);
+    else
+        insert into rowcast."audit_{{group}}_0" values ($1, $2, $3, $4, $5, $6);
+    end if;
     return true;
 end $$;
 revoke all on function rowcast."audit_{{group}}" from public;

@@ -9,6 +9,7 @@
 
 // Before this version only a superuser may alter the trigger that a partition has from its parent.
 #define ALTERS_INHERITED_TRIGGERS 150000
+#define SEARCH_PATH "search_path = pg_catalog, pg_temp"
 
 typedef struct {
     const char *suffix;
@@ -66,11 +67,12 @@ static Names names_of(Arena *arena, const char *group, const Plan *plan) {
         .capture = arena_format(arena, "%" PRIu64, plan->capture),
         .function = sql_qualified(arena, "rowcast", function_name(arena, group, tag)),
         .audit = sql_qualified(arena, "rowcast", arena_format(arena, "audit_%s", group)),
-        .key = arena_format(arena, "row(%s)::text", buffer_text(&columns)),
+        .key = arena_format(arena, "row(%s)::pg_catalog.text", buffer_text(&columns)),
     };
 }
 
-// Each setting costs the application time, so a function has only those that its key's text needs.
+// Each setting costs the application time, so a function has only those that its body and its key's
+// text need.
 static const char *settings_of(const Names *names) {
     static const struct {
         const char *setting;
@@ -85,10 +87,12 @@ static const char *settings_of(const Names *names) {
         {"bytea_output = 'hex'", {WIRE__LOGICAL__LOGICAL_BYTES}},
         {"lc_monetary = 'C'", {WIRE__LOGICAL__LOGICAL_NATIVE}},
         {"quote_all_identifiers = off", {WIRE__LOGICAL__LOGICAL_NATIVE}},
+        {SEARCH_PATH, {WIRE__LOGICAL__LOGICAL_NATIVE}},
     };
     SCOPED_BUFFER(text);
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
-        bool needed = false;
+        bool needed = names->plan->relation->needs_row_triggers &&
+                      strcmp(settings[i].setting, SEARCH_PATH) == 0;
         for (size_t j = 0; j < names->plan->audited.count; j++) {
             const Type *type = names->plan->audited.items[j]->base;
             Wire__Logical logical = shape_logical(type);
@@ -108,16 +112,23 @@ static const char *key_parts(const Names *names, const char *rows) {
     return sql_fill(names->arena, SQL_KEY_PARTS, "key", names->key, "rows", rows, NULL);
 }
 
-static const char *small_audit(const Names *names, const char *old_keys) {
+// Only an update has old keys besides the rows' own.
+static const char *audit_by_size(const Names *names, bool update) {
+    Arena *arena = names->arena;
+    const char *old_key = update ? sql_fill(arena, SQL_OLD_KEY, "key", names->key, NULL) : "null";
     const char *inserts[3];
     for (size_t i = 0; i < COUNT_OF(inserts); i++) {
-        const char *audits = arena_format(names->arena, "audit_%s_%zu", names->group, i);
-        inserts[i] = sql_fill(names->arena, SQL_SMALL_AUDIT, "audits",
-                              sql_qualified(names->arena, "rowcast", audits), "capture",
-                              names->capture, "key", names->key, "old_keys", old_keys, NULL);
+        const char *audits = arena_format(arena, "audit_%s_%zu", names->group, i);
+        inserts[i] =
+            sql_fill(arena, SQL_SINGLE_AUDIT, "audits", sql_qualified(arena, "rowcast", audits),
+                     "capture", names->capture, "key", names->key, "old_key", old_key, NULL);
     }
-    return sql_fill(names->arena, SQL_BY_TURN, "0", inserts[0], "1", inserts[1], "2", inserts[2],
-                    NULL);
+    return sql_fill(arena, SQL_BY_SIZE, "0", inserts[0], "1", inserts[1], "2", inserts[2], "audit",
+                    names->audit, "capture", names->capture, "key", names->key, "old_keys",
+                    update ? sql_fill(arena, SQL_OLD_KEYS, "key", names->key, NULL)
+                           : "null::pg_catalog.text[]",
+                    "new_parts", key_parts(names, "rowcast_rows"), "old_parts",
+                    update ? key_parts(names, "rowcast_old") : SQL_NO_PARTS, NULL);
 }
 
 static const char *body_of(const Names *names, const char *stand_ins) {
@@ -128,12 +139,9 @@ static const char *body_of(const Names *names, const char *stand_ins) {
                         arena_format(arena, "%u", names->plan->relation->oid), NULL);
     const char *turn =
         sql_qualified(arena, "rowcast", arena_format(arena, "turn_%s", names->group));
-    const char *old_keys = sql_fill(arena, SQL_OLD_KEYS, "key", names->key, NULL);
     return sql_fill(arena, SQL_STATEMENT_BODY, "stand_ins", stand_ins, "turn", turn, "audit",
-                    names->audit, "capture", names->capture, "small_update",
-                    small_audit(names, old_keys), "small_other", small_audit(names, "null::text[]"),
-                    "new_parts", key_parts(names, "rowcast_rows"), "old_parts",
-                    key_parts(names, "rowcast_old"), NULL);
+                    names->audit, "capture", names->capture, "update", audit_by_size(names, true),
+                    "other", audit_by_size(names, false), NULL);
 }
 
 static void add_function(const Names *names, Buffer *sql) {
@@ -141,7 +149,8 @@ static void add_function(const Names *names, Buffer *sql) {
     SCOPED_BUFFER(stand_ins);
     for (size_t i = 0; i < plan->audited.count; i++) {
         if (i < plan->key.count || !columns_have(plan->key, plan->route))
-            sql_add(&stand_ins, "{{name|name}} text; ", "name", plan->audited.items[i]->name, NULL);
+            sql_add(&stand_ins, "{{name|name}} pg_catalog.text; ", "name",
+                    plan->audited.items[i]->name, NULL);
     }
     sql_add(sql, SQL_CREATE_FUNCTION, "function", names->function, "settings", settings_of(names),
             "tag", names->tag, "body", body_of(names, buffer_text(&stand_ins)), NULL);

@@ -2,7 +2,7 @@
 -- They call no nextval(), which would change the application's lastval().
 -- name: create_function
 create or replace function {{function}}() returns trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp{{settings}}
+language plpgsql security definer{{settings}}
 as $body_{{tag}}$
 {{body}}$body_{{tag}}$;
 revoke all on function {{function}} from public;
@@ -15,57 +15,71 @@ grant execute on function {{function}} to {{owner|name}};
 -- dropped. So the write goes on, without an exception block, and the agent shakes the table.
 -- For that, no query around {{key}} may have columns in scope, and each must use some variable from
 -- the start. The trigger's own variables are always qualified.
--- An audit holds at most 1,000 keys. A smaller statement costs one query.
+-- It runs under the application's search path, since setting one costs a tenth of a small write. So
+-- every function, type and operator is qualified, and NULLIF, IN, USING and the like are ruled out.
+-- An audit holds at most 1,000 keys. A statement costs one query for a single row, else two or more.
 -- name: statement_body
  #variable_conflict use_column
 <<rowcast>>
 declare
-    action "char" := tg_op;
-    turn bigint := pg_sequence_last_value({{turn|literal}});
-    began timestamptz;
+    action alias for tg_op;
     done alias for found;
+    nothing alias for new;
+    turn bigint := pg_catalog.pg_sequence_last_value({{turn|literal}});
+    began pg_catalog.timestamptz;
 begin declare
     {{stand_ins}}
 begin
-    if rowcast.action = 'U' then
-        {{small_update}}
-    elsif rowcast.action <> 'T' then
-        {{small_other}}
+    if rowcast.action operator(pg_catalog.=) 'UPDATE' then
+        {{update}}
+    elsif rowcast.action operator(pg_catalog.<>) 'TRUNCATE' then
+        {{other}}
     else
         perform {{audit}}({{capture}}, null, 'T', 0, null, null);
     end if;
-    if rowcast.done then return null; end if;
-    perform from rowcast_rows limit 1;
-    if not rowcast.done then return null; end if;
-    rowcast.began := clock_timestamp();
-    if rowcast.action = 'U' then
-        perform {{audit}}({{capture}}, rowcast.began, 'U', n.count, n.keys, nullif(o.keys, n.keys))
-        from ({{new_parts}}) n full join ({{old_parts}}) o using (part);
-    else
-        perform {{audit}}({{capture}}, rowcast.began, rowcast.action, n.count, n.keys, null)
-        from ({{new_parts}}) n;
-    end if;
-    return null;
+    return rowcast.nothing;
 end; end;
 
--- name: by_turn
-if rowcast.turn = 1 then {{1}} elsif rowcast.turn = 2 then {{2}} else {{0}} end if;
+-- name: by_size
+if rowcast.turn operator(pg_catalog.=) 1 then {{1}}
+        elsif rowcast.turn operator(pg_catalog.=) 2 then {{2}}
+        else {{0}}
+        end if;
+        if rowcast.done then return rowcast.nothing; end if;
+        perform case when pg_catalog.cardinality(n) operator(pg_catalog.>) 0 then
+            {{audit}}({{capture}}, null, rowcast.action::pg_catalog."char",
+                pg_catalog.cardinality(n), pg_catalog.array_to_string(n, ''),
+                case when o operator(pg_catalog.<>) n then pg_catalog.array_to_string(o, '') end)
+            end
+        from (select array(select {{key}} from rowcast_rows limit 1001), {{old_keys}}
+              offset 0) k (n, o)
+        where pg_catalog.cardinality(n) operator(pg_catalog.<=) 1000;
+        if rowcast.done then return rowcast.nothing; end if;
+        rowcast.began := pg_catalog.clock_timestamp();
+        perform {{audit}}({{capture}}, rowcast.began, rowcast.action::pg_catalog."char", n.count,
+                          n.keys, case when o.keys operator(pg_catalog.<>) n.keys then o.keys end)
+        from ({{new_parts}}) n left join ({{old_parts}}) o
+          on o.part operator(pg_catalog.=) n.part;
 
--- name: small_audit
+-- name: single_audit
 insert into {{audits}} (capture, action, key_count, keys, old_keys)
-            select {{capture}}, rowcast.action, cardinality(n), array_to_string(n, ''),
-                   array_to_string(nullif(o, n), '')
-            from (select array(select {{key}} from rowcast_rows limit 1001),
-                         {{old_keys}} offset 0) k (n, o)
-            where cardinality(n) between 1 and 1000;
+            select {{capture}}, rowcast.action::pg_catalog."char", 1, {{key}}, {{old_key}}
+            from rowcast_rows where not exists (select from rowcast_rows offset 1);
+
+-- name: old_key
+(select {{key}} from rowcast_old)
 
 -- name: old_keys
 array(select {{key}} from rowcast_old limit 1001)
 
 -- name: key_parts
-select part, count(*), string_agg(key, '') as keys
-              from (select (row_number() over () - 1) / 1000, {{key}} from {{rows}}) k (part, key)
+select part, pg_catalog.count(*), pg_catalog.string_agg(key, '') as keys
+              from (select (pg_catalog.row_number() over () operator(pg_catalog.-) 1)
+                           operator(pg_catalog./) 1000, {{key}} from {{rows}}) k (part, key)
               group by part
+
+-- name: no_parts
+select 0::bigint as part, null::pg_catalog.text as keys
 
 -- Naming the table's oid makes PostgreSQL plan each query anew when the table's columns change.
 -- name: row_body

@@ -54,7 +54,7 @@ def test_an_open_session_can_write_after_each_change_to_the_key(rowcast, source,
 
 @pytest.mark.parametrize("layout", ["", "inherits (base)"], ids=["statement", "row"])
 def test_no_name_of_a_key_column_can_upset_its_trigger(rowcast, source, target, layout):
-    names = """key keys n o k r part count action turn began done found new old tg_op rowcast
+    names = """key keys n o k r part count action turn began done nothing found new old tg_op rowcast
         rowcast_rows rowcast_old text perform return insert elsif null select capture at"""
     keys = [f'"{name}"' for name in names.split()]
     columns = ", ".join(f"{key} serial" for key in keys)
@@ -76,6 +76,50 @@ def test_no_name_of_a_key_column_can_upset_its_trigger(rowcast, source, target, 
             source.sql(f"alter table t rename {key} to c{number}")
         session.execute(writes)
     source.sql(writes)
+    source.start()
+    rowcast.assert_replicated()
+
+
+# Everything that a trigger could name, again in a schema that comes first.
+DECOYS = """
+create schema decoy;
+do $$ declare f record; begin
+  for f in select proname, oidvectortypes(proargtypes) as types from pg_proc
+           where proname in ('pg_sequence_last_value', 'cardinality', 'array_to_string',
+                             'clock_timestamp', 'string_agg', 'count', 'row_number', 'concat')
+             and oidvectortypes(proargtypes) <> '"any"' and provariadic = 0 loop
+    execute format('create function decoy.%I(%s) returns bool language plpgsql
+                    as ''begin raise; end''', f.proname, f.types);
+  end loop;
+  for f in select oprname, oprleft::regtype as l, oprright::regtype as r from pg_operator
+           where array[oprleft, oprright]::regtype[] <@ '{int4,int8,text,char,anyarray}' loop
+    execute format('create or replace function decoy.f(%s, %s) returns bool language plpgsql
+                    as ''begin raise; end''', f.l, f.r);
+    execute format('create operator decoy.%s (leftarg = %s, rightarg = %s, function = decoy.f)',
+                   f.oprname, f.l, f.r);
+  end loop;
+end $$;
+create type decoy.text as (); create type decoy."char" as (); create type decoy.timestamptz as ()
+"""
+
+
+@pytest.mark.parametrize("table", [PLAIN, PARTITIONED], ids=["plain", "partitioned"])
+def test_a_trigger_takes_nothing_from_the_search_path(rowcast, source, target, table):
+    source.sql(table)
+    rowcast.start()
+    rowcast.settle()
+    source.stop()
+    source.sql(DECOYS)
+    with source.connect() as session:
+        session.execute("set search_path = decoy, pg_catalog, public")
+        with pytest.raises(psycopg.Error):
+            session.execute("select 1 = 1")
+        for turn in range(3):
+            session.execute(f"select setval('rowcast.turn_main', {turn}); truncate t")
+            for rows in (0, 1, 2, 1500):
+                session.execute(f"""
+                    delete from t; insert into t (id) select generate_series(1, {rows});
+                    update t set id = id operator(pg_catalog.+) 5000""")
     source.start()
     rowcast.assert_replicated()
 
