@@ -5,8 +5,6 @@
 #include "common/keyset.h"
 #include "common/rows.h"
 
-#include <inttypes.h>
-
 #define SLICE_SIZE (4 * MIB)
 // Live changes wait at a target for the slices before them, so those are smaller while there are
 // any.
@@ -31,6 +29,8 @@ typedef struct {
     KeySet ids;
     VECTOR(Touched *) touched;
     Buffer line;
+    Buffer details;
+    int64_t began; // on the steady clock
 } Draft;
 
 static Touched *touch(Draft *draft, uint64_t id) {
@@ -62,14 +62,18 @@ static void add_news(Draft *draft) {
 }
 
 static Error *add_audit_lines(Draft *draft, const Audit *audit, AuditAction action, Span keys) {
-    SCOPED_BUFFER(details);
-    buffer_format(&details, "\t%c\t%" PRIu64 "\t%" PRId64, action, audit->statement, audit->time);
+    Buffer *details = &draft->details;
+    buffer_cut(details, 0);
+    buffer_add(details, (char[]){'\t', (char)action, '\t'}, 3);
+    buffer_add_number(details, audit->statement);
+    buffer_add_char(details, '\t');
+    buffer_add_number(details, (uint64_t)audit->time);
     Label label = {.table = audit->table->id, .kind = WIRE__CHUNK__KIND__AUDITS};
     for (Span row; rows_next(&keys, &row);) {
         Span key = row_prefix(row, audit->table->shape->key_columns);
         buffer_cut(&draft->line, 0);
         buffer_add_span(&draft->line, key);
-        buffer_add_span(&draft->line, buffer_span(&details));
+        buffer_add_span(&draft->line, buffer_span(details));
         buffer_add(&draft->line, row.data + key.size, row.size - key.size);
         TRY(packer_add(draft->cutter->packer, &label, buffer_span(&draft->line)));
     }
@@ -91,7 +95,7 @@ static Error *read_audit(void *context, const Audit *audit) {
     draft->cut->has_audits = true;
     if (!audit->table)
         return NULL;
-    draft->cut->oldest_change = MIN(draft->cut->oldest_change, clock_steady() - audit->age);
+    draft->cut->oldest_change = MIN(draft->cut->oldest_change, draft->began - audit->age);
     Touched *touched = touch(draft, audit->table->id);
     switch (audit->action) {
     case AUDIT_STALE:
@@ -172,14 +176,37 @@ static Error *advance_scan(Draft *draft, Slice *slice, Wire__Scan *scan) {
     return NULL;
 }
 
+// Whether the scan at `place` is of a table that need not wait for those of the scans before it.
+static bool may_overlap(const Draft *draft, Wire__Scan *const *orders, size_t count, size_t place) {
+    const Published *table =
+        place < count ? announced_find(draft->cutter->announced, orders[place]->table) : NULL;
+    for (size_t i = 0; table && i < place; i++) {
+        bool awaited = orders[i]->table == table->id;
+        for (size_t j = 0; j < table->shape->n_parents; j++)
+            awaited |= table->shape->parents[j] == orders[i]->table;
+        if (awaited)
+            return false;
+    }
+    return table != NULL;
+}
+
+// Where it can, a slice has two halves of different tables, which a target can write side by side.
 static Error *add_slice(Draft *draft, Wire__Scan *const *orders, size_t count) {
     Wire__Cut *message = draft->cut->message;
     message->slice = ARENA_NEW(draft->arena, Wire__Scan *, count);
     size_t room =
         draft->order->writes_flow || draft->cut->has_audits ? SLICE_SIZE_UNDER_WRITES : SLICE_SIZE;
+    size_t second_half = room / 2;
+    bool overlapping = false;
     for (size_t i = 0; i < count && room > SCAN_OVERHEAD; i++) {
+        if (overlapping && !may_overlap(draft, orders, count, i))
+            break;
+        size_t reserved =
+            room > second_half + SCAN_OVERHEAD && may_overlap(draft, orders, count, i + 1)
+                ? second_half
+                : 0;
         Slice slice = {.table = announced_find(draft->cutter->announced, orders[i]->table),
-                       .room = room - SCAN_OVERHEAD};
+                       .room = room - reserved - SCAN_OVERHEAD};
         if (!slice.table)
             continue;
         Wire__Scan *scan = wire_new(draft->arena, &wire__scan__descriptor);
@@ -190,7 +217,8 @@ static Error *add_slice(Draft *draft, Wire__Scan *const *orders, size_t count) {
         Error *error = advance_scan(draft, &slice, scan);
         buffer_free(&slice.cursor);
         TRY(error);
-        room = slice.ended ? slice.room : 0;
+        room = reserved + (slice.ended ? slice.room : 0);
+        overlapping |= !slice.ended;
     }
     return NULL;
 }
@@ -259,10 +287,12 @@ Error *cut_make(const Cutter *cutter, Arena *arena, const CutOrder *order, Cut *
                  .oldest_change = clock_steady()};
     cut->message->position = wire_new(arena, &wire__position__descriptor);
     Draft draft = {.cutter = cutter, .order = order, .arena = arena, .cut = cut};
+    draft.began = cut->oldest_change;
     Error *error = fill(&draft);
     if (error)
         cutter->driver->abandon(cutter->capture);
     keyset_free(&draft.ids);
     buffer_free(&draft.line);
+    buffer_free(&draft.details);
     return error;
 }

@@ -39,6 +39,16 @@ void buffer_add_text(Buffer *buffer, const char *text) {
     buffer_add(buffer, text, strlen(text));
 }
 
+void buffer_add_number(Buffer *buffer, uint64_t number) {
+    char digits[20];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    buffer_add(buffer, digits + first, sizeof digits - first);
+}
+
 void buffer_add_span(Buffer *buffer, Span span) {
     buffer_add(buffer, span.data, span.size);
 }

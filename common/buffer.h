@@ -25,6 +25,7 @@ typedef struct {
 void buffer_add(Buffer *buffer, const void *data, size_t size);
 void buffer_add_char(Buffer *buffer, char c);
 void buffer_add_text(Buffer *buffer, const char *text);
+void buffer_add_number(Buffer *buffer, uint64_t number); // far faster than buffer_format()
 void buffer_add_span(Buffer *buffer, Span span);
 void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_format_list(Buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);

@@ -3,15 +3,18 @@
 #include "agent-source/postgres/audits.sql.h"
 #include "agent-source/postgres/bulks.h"
 #include "agent-source/postgres/install.h"
+#include "common/clock.h"
 #include "common/postgres/sql.h"
 #include "common/rows.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #define STATEMENT_ID_BITS 48
+#define SERVER_EPOCH (946684800 * SECOND) // the year 2000
 
 struct Audits {
     Group *group;
@@ -159,27 +162,36 @@ typedef struct {
     AuditReader *reader;
     void *context;
     PGresult *snapshot; // it arrives before the first audit
+    int64_t now;        // its time, once it has been needed
     Witness witness;
+    Buffer keys;
 } Reading;
+
+static uint64_t word_at(const PGresult *row, int column) {
+    uint64_t word = 0;
+    memcpy(&word, PQgetvalue(row, 0, column), sizeof word);
+    return be64toh(word);
+}
 
 static Error *read_row(void *context, const PGresult *row) {
     Reading *reading = context;
-    const Table *table = surveyor_find(reading->surveyor, (uint64_t)pg_integer(row, 0, 0));
-    int64_t time = pg_integer(row, 0, 2);
-    uint64_t statement = XXH3_64bits_withSeed(PQgetvalue(row, 0, 6), (size_t)PQgetlength(row, 0, 6),
-                                              (uint64_t)pg_integer(row, 0, 1));
+    reading->now = reading->now ? reading->now : pg_integer(reading->snapshot, 0, 1);
+    const Table *table = surveyor_find(reading->surveyor, word_at(row, 0));
+    int64_t time = (int64_t)word_at(row, 2) + SERVER_EPOCH;
+    uint64_t statement =
+        XXH3_64bits_withSeed(PQgetvalue(row, 0, 6), sizeof(int64_t), word_at(row, 1));
+    buffer_cut(&reading->keys, 0);
+    add_keys(&reading->keys, PQgetvalue(row, 0, 4));
     Audit audit = {
         .table = table ? &table->published : NULL,
         .action = (AuditAction)PQgetvalue(row, 0, 3)[0],
         .statement = statement >> (64 - STATEMENT_ID_BITS),
         .time = time,
-        .age = MAX(pg_integer(reading->snapshot, 0, 1) - time, 0),
+        .age = MAX(reading->now - time, 0),
+        .keys = buffer_span(&reading->keys),
     };
     reading->witness.count++;
     reading->witness.latest = MAX(reading->witness.latest, audit.time);
-    SCOPED_BUFFER(keys);
-    add_keys(&keys, PQgetvalue(row, 0, 4));
-    audit.keys = buffer_span(&keys);
     TRY(reading->reader(reading->context, &audit));
     if (PQgetisnull(row, 0, 5))
         return NULL;
@@ -196,7 +208,7 @@ static void queue_reading(Audits *audits, bool careful, Choice choice, Reading *
     if (careful || choice.sql != audits->unread_sql)
         sql = sql_fill(&arena, careful ? SQL_READ_CAREFULLY : SQL_READ_PLAINLY, "chosen",
                        choice.sql, NULL);
-    pg_queue_rows(audits->group->pg, sql, choice.params, read_row, reading);
+    pg_queue_binary_rows(audits->group->pg, sql, choice.params, read_row, reading);
 }
 
 // Reads the new audits that are not put off, and moves the bookmark past them all.
@@ -258,6 +270,7 @@ Error *audits_read(Audits *audits, bool careful, BulkOrder order, AuditReader *r
     Reading reading = {.surveyor = audits->surveyor, .reader = reader, .context = context};
     Error *error = read_all(audits, careful, order, &reading, progress);
     pg_result_free(&reading.snapshot);
+    buffer_free(&reading.keys);
     return error;
 }
 

@@ -1,7 +1,8 @@
--- Fills {{audits}}: all of the group's, with their times in microseconds.
+-- Fills {{audits}}: all of the group's, with their times in microseconds. The float of date_part()
+-- rounds to the exact number, and costs far less than the numeric of EXTRACT.
 -- name: audits
-(select capture, xid, (extract(epoch from at) * 1000000)::bigint as time, action, keys, old_keys,
-        coalesce(statement, at) as statement, key_count, at
+(select capture, xid, (date_part('epoch', at) * 1000000)::bigint as time, action, keys,
+        nullif(old_keys, keys) as old_keys, statement, key_count, at
  from (table rowcast."audit_{{group}}_0" union all
        table rowcast."audit_{{group}}_1" union all
        table rowcast."audit_{{group}}_2") slots)
@@ -16,15 +17,16 @@
                         where pg_visible_in_snapshot(x, pg_current_snapshot()))))
 
 -- name: take_snapshot
-select pg_current_snapshot(), (extract(epoch from clock_timestamp()) * 1000000)::bigint
+select pg_current_snapshot(), (date_part('epoch', clock_timestamp()) * 1000000)::bigint
 
 -- name: read_plainly
-select capture, xid, time, action, keys, old_keys, statement from {{chosen}} a
+select capture, xid, at, action, keys, old_keys, coalesce(statement, at) from {{chosen}} a
 
 -- A key without a UTF-8 form cannot be looked up. A scan finds its row.
 -- name: read_carefully
-select capture, xid, time, case when legible then action else 'S' end,
-       case when legible then keys end, case when legible then old_keys end, statement
+select capture, xid, at, case when legible then action else 'S' end,
+       case when legible then keys end, case when legible then old_keys end,
+       coalesce(statement, at)
 from {{chosen}} a,
      lateral (select rowcast.legible(concat(keys, old_keys)) = concat(keys, old_keys)) l (legible)
 
@@ -38,7 +40,7 @@ select count(*) filter (where time <= $3), max(time) filter (where time <= $3),
        count(*) filter (where time > $3) > 0
            or pg_snapshot_xmax($2) > pg_snapshot_xmax(pg_current_snapshot())
 from {{unread}} a
-where pg_visible_in_snapshot(xid, $2)
+where xid < pg_snapshot_xmax($2) and pg_visible_in_snapshot(xid, $2)
 
 -- name: clear_audits
 select rowcast.clear_audits($1, $2, $3)

@@ -8,7 +8,7 @@ from (select key_count from {{unread}} a where key_count > 0 limit $2::bigint + 
 -- name: split
 select sum(audits), max(latest), sum(keys), sum(keys) filter (where keys > $2::bigint),
        count(*) filter (where keys > $2::bigint), array_agg(xid) filter (where keys > $2::bigint)
-from (select xid, count(*), (extract(epoch from max(at)) * 1000000)::bigint, sum(key_count)
+from (select xid, count(*), max(time), sum(key_count)
       from {{unread}} a group by xid) t (xid, audits, latest, keys)
 
 -- The unread audits that are not put off with the transactions $2.

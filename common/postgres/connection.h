@@ -44,6 +44,9 @@ typedef Error *PgLineReader(void *context, Span row);
 void pg_queue(Pg *pg, const char *sql, PgParams params, PGresult **result);
 // The rows go to the reader one at a time, during a later call.
 void pg_queue_rows(Pg *pg, const char *sql, PgParams params, PgRowReader *reader, void *context);
+// The same in the server's binary form, which costs both ends less. A text stays as it is.
+void pg_queue_binary_rows(Pg *pg, const char *sql, PgParams params, PgRowReader *reader,
+                          void *context);
 // Waits for the queued statements and returns the first error; those after it did not run.
 MUST_CHECK Error *pg_sync(Pg *pg);
 // Queues one statement and syncs.

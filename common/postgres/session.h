@@ -11,6 +11,7 @@ typedef struct {
     PGresult **result;
     PgRowReader *reader;
     void *context;
+    bool binary;
 } PgOwed;
 
 struct Pg {

@@ -130,16 +130,16 @@ static size_t prepare(Pg *pg, const char *sql) {
     return number;
 }
 
-static bool send_prepared(Pg *pg, size_t number, PgParams params) {
+static bool send_prepared(Pg *pg, size_t number, PgParams params, bool binary) {
     return sent(pg, PQsendQueryPrepared(pg->handle, statement_name(number).text, (int)params.count,
-                                        params.values, NULL, NULL, 0));
+                                        params.values, NULL, NULL, binary));
 }
 
 static void queue(Pg *pg, const char *sql, PgParams params, PgOwed owed) {
     if (pg->owed.count >= MOST_QUEUED || pg->queued_size >= MOST_QUEUED_SIZE)
         collect(pg);
     size_t number = prepare(pg, sql);
-    if (!enter_pipeline(pg) || !send_prepared(pg, number, params))
+    if (!enter_pipeline(pg) || !send_prepared(pg, number, params, owed.binary))
         return;
     VECTOR_ADD(&pg->queue_arena, pg->owed, owed);
     for (size_t i = 0; i < params.count; i++)
@@ -153,6 +153,11 @@ void pg_queue(Pg *pg, const char *sql, PgParams params, PGresult **result) {
 void pg_queue_rows(Pg *pg, const char *sql, PgParams params, PgRowReader *reader, void *context) {
     queue(pg, sql, params,
           (PgOwed){.prepares = KEYSET_ABSENT, .reader = reader, .context = context});
+}
+
+void pg_queue_binary_rows(Pg *pg, const char *sql, PgParams params, PgRowReader *reader,
+                          void *context) {
+    queue(pg, sql, params, (PgOwed){KEYSET_ABSENT, NULL, reader, context, .binary = true});
 }
 
 Error *pg_query(Pg *pg, const char *sql, PgParams params, PGresult **result) {
