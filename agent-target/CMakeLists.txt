@@ -7,6 +7,7 @@ add_executable(rowcast-target
   drivers.c
   keyspool.c
   knot.c
+  lane.c
   lender.c
   main.c
   mapping.c
@@ -72,6 +73,7 @@ add_executable(rowcast-target
   shapes.c
   stream.c
   supervisor.c
+  sweep.c
   transfer.c
   tuning.c
   watch.c

@@ -1,6 +1,7 @@
 #include "agent-target/apply.h"
 
 #include "agent-target/knot.h"
+#include "agent-target/lane.h"
 #include "agent-target/parked.h"
 #include "agent-target/shake.h"
 #include "agent-target/shapes.h"
@@ -53,6 +54,8 @@ static Error *write_changes(Transaction *transaction, Writer *writer) {
     Writing writing = {writer, ACTION_UPSERT};
     for (size_t i = 0; i < transaction->tables.count; i++) {
         Table *table = transaction->tables.items[i];
+        if (lane_wrote(transaction->stream, table))
+            continue;
         TRY(changes_read(transaction->changes, table, WIRE__CHUNK__KIND__UPSERTS, write_batch,
                          &writing));
         TRY(changes_read(transaction->changes, table, WIRE__CHUNK__KIND__UNREADABLE, park_batch,
@@ -204,7 +207,9 @@ static Error *apply_carefully(Transaction *transaction) {
     TRY(for_each_event(transaction, close_markers));
     TRY(list_tables(transaction));
     TRY(add_needed_keys(transaction));
+    TRY(lane_start(stream, transaction->changes, &transaction->tables));
     TRY(writer_run(stream, write_and_untangle, transaction));
+    lane_end(stream);
     TRY(for_each_event(transaction, finish_table));
     return commit(transaction);
 }

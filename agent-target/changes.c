@@ -34,14 +34,14 @@ struct Changes {
     size_t size;
 };
 
-// The last state of each key in some chunks.
-typedef struct {
+struct Fold {
     Arena arena;
     KeySet keys;
     Span *rows; // by the key's number; without data if the last state is of another kind
     size_t room;
     size_t sliced;
-} Fold;
+    size_t count; // once the rows without data are taken out
+};
 
 Changes *changes_new(const char *spool_folder) {
     Changes *changes = memory_new(sizeof *changes);
@@ -106,6 +106,11 @@ size_t changes_size(const Changes *changes) {
     return changes->size;
 }
 
+size_t changes_table_size(const Changes *changes, uint64_t table) {
+    const TableChanges *found = find(changes, table);
+    return found ? found->size : 0;
+}
+
 size_t changes_table_count(const Changes *changes) {
     return changes->tables.count;
 }
@@ -152,9 +157,16 @@ static Error *fold_in(Changes *changes, Fold *fold, const Table *table, const En
     return NULL;
 }
 
-static void fold_free(Fold *fold) {
+void fold_free(Fold *fold) {
+    if (!fold)
+        return;
     arena_free(&fold->arena);
     keyset_free(&fold->keys);
+    free(fold);
+}
+
+Rows fold_rows(const Fold *fold) {
+    return (Rows){fold->rows, fold->count, .sliced = 2 * fold->sliced > fold->room};
 }
 
 static int compare_first_fields(const void *a, const void *b) {
@@ -178,42 +190,52 @@ static void put_in_order(const Table *table, Span *rows, size_t count) {
     }
 }
 
-// Folds entries from *next on, up to the size of a batch, and hands over the result.
-static Error *read_batch(Changes *changes, Table *table, Wire__Chunk__Kind kind, size_t *next,
-                         BatchReader *reader, void *context) {
+// Folds entries from *next on, up to the size of a batch.
+static Error *fold_batch(Changes *changes, const Table *table, Wire__Chunk__Kind kind, size_t *next,
+                         Fold *fold) {
     const TableChanges *found = find(changes, table->id);
     const Entry *entries = found->entries.items;
     bool whole = found->size <= BATCH_SIZE;
-    SCOPED(fold_free) Fold fold = {0};
     size_t first = *next;
     for (size_t size = 0; *next < found->entries.count && (whole || size < BATCH_SIZE / 2);
          ++*next) {
         if (whole || entries[*next].kind == kind) {
             size += entries[*next].size;
-            fold.room += entries[*next].rows;
+            fold->room += entries[*next].rows;
         }
     }
-    fold.rows = arena_bytes(&fold.arena, fold.room * sizeof(Span));
+    fold->rows = arena_bytes(&fold->arena, fold->room * sizeof(Span));
     for (size_t i = first; i < *next; i++) {
         if (whole || entries[i].kind == kind)
-            TRY(fold_in(changes, &fold, table, &entries[i], entries[i].kind == kind));
+            TRY(fold_in(changes, fold, table, &entries[i], entries[i].kind == kind));
     }
-    Rows rows = {.items = fold.rows, .sliced = 2 * fold.sliced > fold.room};
-    for (size_t i = 0; i < fold.keys.count; i++) {
-        if (fold.rows[i].data)
-            fold.rows[rows.count++] = fold.rows[i];
+    for (size_t i = 0; i < fold->keys.count; i++) {
+        if (fold->rows[i].data)
+            fold->rows[fold->count++] = fold->rows[i];
     }
-    keyset_free(&fold.keys);
-    if (!rows.sliced)
-        put_in_order(table, fold.rows, rows.count);
-    return rows.count > 0 ? reader(context, table, rows) : NULL;
+    keyset_free(&fold->keys);
+    if (!fold_rows(fold).sliced)
+        put_in_order(table, fold->rows, fold->count);
+    return NULL;
+}
+
+Error *changes_fold(Changes *changes, const Table *table, Fold **fold) {
+    size_t next = 0;
+    *fold = memory_new(sizeof **fold);
+    return fold_batch(changes, table, WIRE__CHUNK__KIND__UPSERTS, &next, *fold);
 }
 
 Error *changes_read(Changes *changes, Table *table, Wire__Chunk__Kind kind, BatchReader *reader,
                     void *context) {
     if (!changes_have(changes, table->id, kind))
         return NULL;
-    for (size_t next = 0; next < find(changes, table->id)->entries.count;)
-        TRY(read_batch(changes, table, kind, &next, reader, context));
+    for (size_t next = 0; next < find(changes, table->id)->entries.count;) {
+        Fold *fold = memory_new(sizeof *fold);
+        Error *error = fold_batch(changes, table, kind, &next, fold);
+        if (!error && fold->count > 0)
+            error = reader(context, table, fold_rows(fold));
+        fold_free(fold);
+        TRY(error);
+    }
     return NULL;
 }

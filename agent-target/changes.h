@@ -18,12 +18,21 @@ MUST_CHECK Error *changes_add(Changes *changes, const Wire__Chunk *chunk);
 MUST_CHECK Error *changes_add_deletes(Changes *changes, uint64_t table, Span keys);
 
 size_t changes_size(const Changes *changes); // of the row text
+size_t changes_table_size(const Changes *changes, uint64_t table);
 size_t changes_table_count(const Changes *changes);
 uint64_t changes_table(const Changes *changes, size_t number);
 bool changes_have(const Changes *changes, uint64_t table, Wire__Chunk__Kind kind);
 
 // Whether all of the table's chunks are slices of rows.
 bool changes_only_slices(const Changes *changes, uint64_t table);
+
+// The last state of each key in some chunks. It does not depend on the Changes that it came from.
+typedef struct Fold Fold;
+
+// For a table with nothing but upserts, of at most BATCH_SIZE. Free *fold even if this fails.
+MUST_CHECK Error *changes_fold(Changes *changes, const Table *table, Fold **fold);
+Rows fold_rows(const Fold *fold);
+void fold_free(Fold *fold);
 
 typedef Error *BatchReader(void *context, Table *table, Rows rows);
 

@@ -101,6 +101,9 @@ typedef struct {
     void (*print_sql)(Buffer *out);
     Error *(*connect)(const char *url, const char *target, Destination **destination);
     void (*close)(Destination *destination);
+    // Makes it a lane: its statements fail rather than wait long for a lock, and a commit needs to
+    // be durable only once a later one is.
+    Error *(*step_aside)(Destination *destination);
     // Tests that a start could install and write. Says in `plan` what it would install.
     Error *(*check)(Destination *destination, Buffer *plan);
     Error *(*uninstall)(Destination *destination);
@@ -163,11 +166,16 @@ typedef struct {
     // Forgets the recorded keys. With `needed`, it starts anew unless the table is empty.
     Error *(*reset_record)(Destination *destination, const Table *table, bool *needed);
     // The rest are the rows that a delete would touch and whose key is neither recorded nor kept.
+    // In a table that is sweeping they are among those that were gathered, and *all is left alone.
     Error *(*count_rest)(Destination *destination, const Table *table, uint64_t *rest,
                          uint64_t *all);
     Error *(*read_rest)(Destination *destination, const Table *table, KeyReader *reader,
                         void *context);
     Error *(*keep_rest)(Destination *destination, const Table *table);
+    // If the record is large, sets its keys aside for gather_rest(), and goes on with an empty one.
+    Error *(*set_record_aside)(Destination *destination, const Table *table, bool *large);
+    // Notes the rest by the keys that were set aside. It works on any connection to the stream.
+    Error *(*gather_rest)(Destination *destination, const Table *table, uint64_t *all);
     Error *(*forget_kept)(Destination *destination, const Table *table);
 
     // These keep table->parked up to date. A key that is parked again keeps its since_cut.

@@ -9,6 +9,7 @@ Wire__Takings *report_takings(const Stream *stream, Arena *arena) {
     takings->tables = ARENA_NEW(arena, uint64_t, count);
     takings->wanted = ARENA_NEW(arena, uint64_t, count);
     takings->loading = ARENA_NEW(arena, uint64_t, count);
+    takings->sweeping = ARENA_NEW(arena, uint64_t, count);
     takings->failed = ARENA_NEW(arena, uint64_t, count);
     for (size_t i = 0; i < count; i++) {
         const Table *table = stream->tables.items[i];
@@ -21,6 +22,8 @@ Wire__Takings *report_takings(const Stream *stream, Arena *arena) {
             takings->wanted[takings->n_wanted++] = table->id;
         else if (table->state.phase == PHASE_LOADING)
             takings->loading[takings->n_loading++] = table->id;
+        if (table_is_sweeping(table))
+            takings->sweeping[takings->n_sweeping++] = table->id;
     }
     return takings;
 }

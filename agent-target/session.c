@@ -5,6 +5,7 @@
 #include "agent-target/report.h"
 #include "agent-target/retries.h"
 #include "agent-target/shake.h"
+#include "agent-target/sweep.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/random.h"
@@ -252,9 +253,8 @@ static Error *take_delivery(Session *session, const Wire__Delivery *delivery) {
 
 // In the middle of a transfer a lost link does not end the session: starting a new one could take
 // longer than the next link lasts.
-static Error *receive(Session *session, Arena *arena, Wire__Reply **reply) {
+static Error *receive(Session *session, int64_t patience, Arena *arena, Wire__Reply **reply) {
     Pulling *pulling = session->pulling;
-    int64_t patience = MAX(session->retries.due - clock_steady(), 0);
     Error *error = link_receive(pulling->link, patience, WIRE__REPLY__BODY_DELIVERY, arena, reply);
     session->asked = !error && !*reply;
     if (!error && *reply)
@@ -268,12 +268,15 @@ static Error *receive(Session *session, Arena *arena, Wire__Reply **reply) {
 static Error *turn(Session *session) {
     TRY(settle(session));
     TRY(retries_step(&session->retries, &session->stream));
+    TRY(sweep_step(&session->stream));
     if (must_ask(session))
         TRY(ask(session, NULL));
     SCOPED_ARENA(arena);
     Wire__Reply *reply = NULL;
+    int64_t patience =
+        MIN(MAX(session->retries.due - clock_steady(), 0), sweep_patience(&session->stream));
     lender_let_go(session->pulling->lender, &session->stream);
-    Error *error = receive(session, &arena, &reply);
+    Error *error = receive(session, patience, &arena, &reply);
     TRY(error_first(error, lender_take_back(session->pulling->lender)));
     return reply ? take_delivery(session, reply->delivery) : NULL;
 }

@@ -1,6 +1,7 @@
 #include "agent-target/shake.h"
 
 #include "agent-target/adoption.h"
+#include "agent-target/sweep.h"
 #include "common/chunk.h"
 #include "common/log.h"
 
@@ -9,6 +10,7 @@
 // Parked rows go: the upserts among them come again, and the deletes are inferred.
 static Error *start_recording(Stream *stream, Table *table) {
     bool needed = table->mapping->delete_mode != DELETE_IGNORE;
+    sweep_cancel(stream, table);
     TRY(stream_unpark_all(stream, table));
     TRY(stream->driver->reset_record(stream->destination, table, needed ? &needed : NULL));
     table->state.recording = needed;
@@ -19,6 +21,15 @@ static bool follows_truncate(const Table *table, const Wire__Event *event) {
     return event->truncated && table_is_written(table) &&
            table->mapping->truncate_mode == TRUNCATE_FOLLOW &&
            table->mapping->delete_mode != DELETE_IGNORE;
+}
+
+static void end_scan(Table *table) {
+    TableState *state = &table->state;
+    log_info("%s %s", state->loaded ? "shook" : "loaded", table->mapping->name);
+    state->phase = PHASE_LIVE;
+    state->scan = 0;
+    state->loaded = true;
+    state->requested = state->forced = false;
 }
 
 Error *shake_before_rows(Stream *stream, Table *table, const Wire__Event *event) {
@@ -43,6 +54,9 @@ Error *shake_before_rows(Stream *stream, Table *table, const Wire__Event *event)
         state->stale = false;
         state->held = 0;
     }
+    // The truncate deletes all that the sweep could have found.
+    if (table_is_sweeping(table))
+        end_scan(table);
     if (state->requested || follows_truncate(table, event))
         TRY(stream->driver->forget_kept(stream->destination, table));
     TRY(table_blame(table, start_recording(stream, table)));
@@ -95,7 +109,7 @@ static Error *judge_rest(Stream *stream, Table *table, Changes *changes) {
     if (!state->loaded && !state->requested && mapping->existing_rows == EXISTING_KEEP)
         return stream->driver->keep_rest(stream->destination, table);
     uint64_t rest = 0;
-    uint64_t all = 0;
+    uint64_t all = table->swept_rows;
     TRY(stream->driver->count_rest(stream->destination, table, &rest, &all));
     if (state->forced || rest <= mapping->max_delete.rows ||
         100 * rest <= mapping->max_delete.percent * all)
@@ -117,6 +131,15 @@ Error *shake_infer_deletes(Stream *stream, Table *table, const Wire__Event *even
     TRY(stream_inspect(stream, table));
     if (state->phase == PHASE_DETACHED)
         return NULL;
+    bool large = false;
+    if (state->recording && !truncates && !table_is_sweeping(table))
+        TRY(table_blame(table,
+                        stream->driver->set_record_aside(stream->destination, table, &large)));
+    if (large) {
+        state->scan = SCAN_SWEEPING;
+        stream->may_sweep = true;
+        return stream_save(stream, table);
+    }
     if (state->recording) {
         TRY(table_blame(table, truncates ? delete_rest(stream, table, changes)
                                          : judge_rest(stream, table, changes)));
@@ -125,13 +148,8 @@ Error *shake_infer_deletes(Stream *stream, Table *table, const Wire__Event *even
     }
     if (truncates)
         state->held = 0;
-    if (ends) {
-        log_info("%s %s", state->loaded ? "shook" : "loaded", table->mapping->name);
-        state->phase = PHASE_LIVE;
-        state->scan = 0;
-        state->loaded = true;
-        state->requested = state->forced = false;
-    }
+    if (ends)
+        end_scan(table);
     return stream_save(stream, table);
 }
 

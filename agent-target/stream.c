@@ -1,5 +1,8 @@
 #include "agent-target/stream.h"
 
+#include "agent-target/lane.h"
+#include "agent-target/sweep.h"
+
 #include <stdlib.h>
 
 static Span id_bytes(const uint64_t *id) {
@@ -37,6 +40,7 @@ Error *stream_open(Stream *stream, const Agent *agent, const Wire__StreamName *n
                        .driver = agent->driver,
                        .name = name,
                        .position = WIRE__POSITION__INIT,
+                       .may_sweep = true,
                        .takings_changed = true,
                        .parked_changed = true};
     stream->position.number = head->number;
@@ -50,6 +54,8 @@ Error *stream_open(Stream *stream, const Agent *agent, const Wire__StreamName *n
 }
 
 void stream_close(Stream *stream) {
+    lane_close(stream);
+    sweep_cancel(stream, NULL);
     if (stream->destination)
         stream->driver->close(stream->destination);
     for (size_t i = 0; i < stream->tables.count; i++) {
@@ -67,6 +73,7 @@ Error *stream_save(Stream *stream, Table *table) {
 }
 
 static Error *give_up_scan(Stream *stream, Table *table) {
+    sweep_cancel(stream, table);
     if (table->state.recording)
         TRY(stream->driver->reset_record(stream->destination, table, NULL));
     table->filling = table->state.recording = false;
@@ -100,6 +107,7 @@ Error *stream_want(Stream *stream, Table *table) {
 }
 
 Error *stream_alter(Stream *stream, Table *table, const Alterations *alterations) {
+    sweep_cancel(stream, table);
     // A table's neighbours are written differently once it is replicated, or renamed.
     for (size_t i = 0; i < stream->tables.count; i++)
         stream->tables.items[i]->inspected = false;

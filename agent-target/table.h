@@ -11,6 +11,9 @@ typedef enum {
     PHASE_LIVE,
 } Phase;
 
+// Stands for a scan that has ended, while its table is searched for the rows that did not come.
+#define SCAN_SWEEPING UINT64_MAX
+
 // What the target's database keeps, in the transactions that write the rows.
 typedef struct {
     Phase phase;
@@ -33,16 +36,18 @@ typedef struct {
     Mapping *mapping;
     TableState state;
     Tuning tuning;
-    uint64_t parked; // rows
-    Error *refusal;  // why a detached table is not taken, or NULL
-    bool filling;    // the running scan began on an empty table
-    bool renaming;   // a new name for it is among the shapes in hand
+    uint64_t parked;     // rows
+    uint64_t swept_rows; // those that a delete would touch, when the last sweep began
+    Error *refusal;      // why a detached table is not taken, or NULL
+    bool filling;        // the running scan began on an empty table
+    bool renaming;       // a new name for it is among the shapes in hand
 
     // Set by the driver's inspect().
     bool inspected;
     struct Binding *binding; // the driver's own
     int rank;                // higher than that of each table it refers to, outside a cycle
     bool guarded;            // rows of replicated tables may refer to its rows
+    bool solitary;           // no foreign key leads to it or from it
     bool key_indexed;        // without an index only the LARGE plan is used
 } Table;
 
@@ -50,4 +55,8 @@ typedef VECTOR(Table *) TableList;
 
 static inline bool table_is_written(const Table *table) {
     return table->state.phase >= PHASE_LOADING;
+}
+
+static inline bool table_is_sweeping(const Table *table) {
+    return table->state.phase == PHASE_LOADING && table->state.scan == SCAN_SWEEPING;
 }

@@ -10,7 +10,7 @@
 #define SLICES_AHEAD_OF_LIVE 2 // one is applied while the next is read
 
 static bool needs_beginning(const Claim *claim) {
-    return claim_is_pending(claim) && !claim->scan;
+    return claim_is_pending(claim) && !claim->scan && !claim->sweeping;
 }
 
 // A live change waits for every slice before it, so scans keep a shorter lead while changes flow.
@@ -88,7 +88,7 @@ static bool awaits_parent(const Follower *follower, const Table *table) {
         if (!parent || parent->rank >= table->rank || parent->shape->removed)
             continue;
         const Claim *claim = follower_claim(follower, parent);
-        if (claim_is_pending(claim) && !claim->ended_in)
+        if (claim_is_pending(claim) && !claim->ended_in && !claim->sweeping)
             return true;
     }
     return false;

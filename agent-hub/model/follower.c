@@ -157,7 +157,7 @@ static Claim *claim_or(const Follower *follower, uint64_t id, Claim *spare) {
 void follower_set_takings(Follower *follower, const Wire__Takings *takings, uint64_t id) {
     for (size_t i = 0; i < follower->claim_count; i++) {
         Claim *claim = &follower->claims[i];
-        claim->taken = claim->wanted = claim->loading = claim->failed = false;
+        claim->taken = claim->wanted = claim->loading = claim->sweeping = claim->failed = false;
     }
     Claim spare = {0};
     for (size_t i = 0; i < takings->n_tables; i++)
@@ -166,6 +166,8 @@ void follower_set_takings(Follower *follower, const Wire__Takings *takings, uint
         claim_or(follower, takings->wanted[i], &spare)->wanted = true;
     for (size_t i = 0; i < takings->n_loading; i++)
         claim_or(follower, takings->loading[i], &spare)->loading = true;
+    for (size_t i = 0; i < takings->n_sweeping; i++)
+        claim_or(follower, takings->sweeping[i], &spare)->sweeping = true;
     for (size_t i = 0; i < takings->n_failed; i++)
         claim_or(follower, takings->failed[i], &spare)->failed = true;
     follower->takings_id = id;

@@ -15,6 +15,7 @@ typedef struct {
     bool taken;
     bool wanted;
     bool loading;
+    bool sweeping;
     bool failed;
 
     // The scan that is addressed to the target, until the target has passed its end.

@@ -195,6 +195,7 @@ Error *binding_read(Destination *destination, Table *table) {
                     columns_each(&binding->arena, binding->key, "{{name}}"));
 
     table->key_indexed = binding->index.indexed;
+    table->solitary = binding->layout.parents.count + binding->layout.children.count == 0;
     table->guarded = false;
     for (size_t i = 0; i < binding->layout.children.count; i++) {
         Reference *reference = binding->layout.children.items[i];

@@ -78,6 +78,10 @@ void destination_close(Destination *destination) {
     free(destination);
 }
 
+Error *destination_step_aside(Destination *destination) {
+    return pg_run(destination->pg, SQL_LANE_SETTINGS, NULL);
+}
+
 Error *destination_check(Destination *destination, Buffer *plan) {
     SCOPED_RESULT(abilities);
     const char *place = pg_place(destination->pg);

@@ -39,6 +39,7 @@ void destination_add_shown(const Destination *destination, Buffer *out, Span tex
 MUST_CHECK Error *destination_connect(const char *url, const char *target,
                                       Destination **destination);
 void destination_close(Destination *destination);
+MUST_CHECK Error *destination_step_aside(Destination *destination);
 MUST_CHECK Error *destination_check(Destination *destination, Buffer *plan);
 
 void destination_begin(Destination *destination);

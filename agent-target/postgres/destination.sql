@@ -9,6 +9,11 @@ set enable_seqscan = off;
 set temp_buffers = '32MB';
 set work_mem = '32MB';
 
+-- The stream's own transaction waits for the lane, which the deadlock detector cannot see.
+-- name: lane_settings
+set lock_timeout = '250ms';
+set synchronous_commit = off;
+
 -- name: abilities
 select current_setting('transaction_read_only') = 'off',
        has_database_privilege(current_database(), 'temporary'),

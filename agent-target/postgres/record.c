@@ -4,6 +4,7 @@
 #include "agent-target/postgres/record.sql.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const char *record_name(Arena *arena, const char *stream, uint64_t table) {
     return arena_format(arena, "rowcast.seen_%s_%" PRIx64, stream, table);
@@ -17,33 +18,45 @@ Error *record_drop(Destination *destination, const char *stream, uint64_t table)
         NULL);
 }
 
-static const char *fill_with(Arena *arena, const Destination *destination, const Table *table,
-                             const char *template, const char *rest) {
-    const Binding *binding = table->binding;
+// Statements about a table's rest.
+typedef struct {
+    Destination *destination;
+    const Table *table;
+    bool aside; // by the keys that were set aside
+} Search;
+
+static const char *fill_with(Arena *arena, Search search, const char *template, const char *rest) {
+    const Binding *binding = search.table->binding;
+    const char *stream = search.destination->stream;
+    const char *record = record_name(arena, stream, search.table->id);
+    const char *aside = arena_format(arena, "%s_aside", record);
     return sql_fill(arena, template, "rows", binding->layout.relation.rows, "own", binding->own,
                     "deletable", binding->deletable, "key",
                     columns_list(arena, binding->source_key, "t"), "record",
-                    record_name(arena, destination->stream, table->id), "stream",
-                    destination->stream, "table", NUMBER(table->id), "rest", rest, NULL);
+                    search.aside ? aside : record, "aside", strchr(aside, '.') + 1, "gathered",
+                    arena_format(arena, "%s_rest", record), "stream", stream, "table",
+                    NUMBER(search.table->id), "rest", rest, NULL);
 }
 
-static const char *fill(Arena *arena, const Destination *destination, const Table *table,
-                        const char *template) {
-    return fill_with(arena, destination, table, template,
-                     fill_with(arena, destination, table, SQL_REST, ""));
+static const char *fill(Arena *arena, Search search, const char *template) {
+    bool gathered = table_is_sweeping(search.table) && !search.aside;
+    return fill_with(arena, search, template,
+                     fill_with(arena, search, gathered ? SQL_GATHERED_REST : SQL_REST, ""));
 }
 
 static Error *run(Destination *destination, const Table *table, const char *template,
                   PGresult **result) {
     SCOPED_ARENA(arena);
-    return pg_run(destination->pg, fill(&arena, destination, table, template), result);
+    return pg_run(destination->pg, fill(&arena, (Search){destination, table, false}, template),
+                  result);
 }
 
-static Error *sweep(Destination *destination, const Table *table, const char *template,
-                    PGresult **result) {
-    TRY(run(destination, table, SQL_PREPARE_SWEEP, NULL));
-    TRY(run(destination, table, template, result));
-    return run(destination, table, SQL_END_SWEEP, NULL);
+static Error *sweep(Search search, const char *template, PGresult **result) {
+    SCOPED_ARENA(arena);
+    Pg *pg = search.destination->pg;
+    TRY(pg_run(pg, fill(&arena, search, SQL_PREPARE_SWEEP), NULL));
+    TRY(pg_run(pg, fill(&arena, search, template), result));
+    return pg_run(pg, SQL_END_SWEEP, NULL);
 }
 
 Error *record_reset(Destination *destination, const Table *table, bool *needed) {
@@ -59,9 +72,12 @@ Error *record_reset(Destination *destination, const Table *table, bool *needed) 
 Error *record_count_rest(Destination *destination, const Table *table, uint64_t *rest,
                          uint64_t *all) {
     SCOPED_RESULT(counts);
-    TRY(sweep(destination, table, SQL_COUNT_REST, &counts));
+    bool gathered = table_is_sweeping(table);
+    TRY(sweep((Search){destination, table, false}, gathered ? SQL_COUNT_GATHERED : SQL_COUNT_REST,
+              &counts));
     *rest = (uint64_t)pg_integer(counts, 0, 0);
-    *all = (uint64_t)pg_integer(counts, 0, 1);
+    if (!gathered)
+        *all = (uint64_t)pg_integer(counts, 0, 1);
     return NULL;
 }
 
@@ -78,15 +94,30 @@ Error *record_read_rest(Destination *destination, const Table *table, KeyReader 
                         void *context) {
     SCOPED_ARENA(arena);
     TRY(run(destination, table, SQL_PREPARE_SWEEP, NULL));
-    if (must_delete_keyless(table))
+    if (must_delete_keyless(table) && !table_is_sweeping(table))
         TRY(run(destination, table, SQL_DELETE_KEYLESS, NULL));
-    TRY(pg_copy_out(destination->pg, fill(&arena, destination, table, SQL_READ_REST), reader,
+    TRY(pg_copy_out(destination->pg,
+                    fill(&arena, (Search){destination, table, false}, SQL_READ_REST), reader,
                     context));
     return run(destination, table, SQL_END_SWEEP, NULL);
 }
 
 Error *record_keep_rest(Destination *destination, const Table *table) {
-    return sweep(destination, table, SQL_KEEP_REST, NULL);
+    return sweep((Search){destination, table, false}, SQL_KEEP_REST, NULL);
+}
+
+Error *record_set_aside(Destination *destination, const Table *table, bool *large) {
+    SCOPED_RESULT(result);
+    TRY(run(destination, table, SQL_IS_LARGE, &result));
+    *large = pg_boolean(result, 0, 0) && !must_delete_keyless(table);
+    return *large ? run(destination, table, SQL_SET_ASIDE, NULL) : NULL;
+}
+
+Error *record_gather_rest(Destination *destination, const Table *table, uint64_t *all) {
+    SCOPED_RESULT(count);
+    TRY(sweep((Search){destination, table, true}, SQL_GATHER_REST, &count));
+    *all = (uint64_t)pg_integer(count, 0, 0);
+    return NULL;
 }
 
 Error *record_forget_kept(Destination *destination, const Table *table) {

@@ -13,4 +13,6 @@ MUST_CHECK Error *record_count_rest(Destination *destination, const Table *table
 MUST_CHECK Error *record_read_rest(Destination *destination, const Table *table, KeyReader *reader,
                                    void *context);
 MUST_CHECK Error *record_keep_rest(Destination *destination, const Table *table);
+MUST_CHECK Error *record_set_aside(Destination *destination, const Table *table, bool *large);
+MUST_CHECK Error *record_gather_rest(Destination *destination, const Table *table, uint64_t *all);
 MUST_CHECK Error *record_forget_kept(Destination *destination, const Table *table);
