@@ -213,3 +213,32 @@ ALONE = [
         "stretch: catching up, s", "catch-up", "3 times as fast as logical", 1 / 3, ()
     ),
 ]
+
+_VERIFIED = {"verify": "1M rows", "verify-ten-times": "10M rows"}
+_STATES = {"equal": "equal", "damaged": "1% differing"}
+
+VERIFY = [
+    *(
+        Goal(
+            f"verify, {rows}, {words}, s",
+            _of(workload, f"{state}_seconds"),
+            "half of reladiff's best",
+            _times(0.5, _of(workload, f"{state}_reladiff")),
+        )
+        for workload, rows in _VERIFIED.items()
+        for state, words in _STATES.items()
+    ),
+    *(
+        Goal(
+            f"verify, 10M rows, {words}, peak memory, MB",
+            _of("verify-ten-times", f"{state}_memory"),
+            "1.5 times that at 1M rows",
+            _times(1.5, _of("verify", f"{state}_memory")),
+        )
+        for state, words in _STATES.items()
+    ),
+    *(
+        _limit(f"verify, {rows}, equal, % of the table on the wire", _of(workload, "wire"), 1)
+        for workload, rows in _VERIFIED.items()
+    ),
+]

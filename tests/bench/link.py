@@ -23,6 +23,7 @@ class Link:
 
     def __init__(self, port, ping=0, drop_after=float("inf")):
         self.drops = 0
+        self._reads = []  # their sizes
         self._port = port
         self._delay = ping / 2
         self._drop_after = drop_after
@@ -36,6 +37,11 @@ class Link:
     def __exit__(self, *_):
         self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
+
+    @property
+    def carried(self):
+        """The bytes so far, in both directions."""
+        return sum(self._reads)
 
     def _accept(self):
         with contextlib.suppress(OSError):
@@ -64,6 +70,7 @@ class Link:
         with contextlib.suppress(OSError):
             while left > 0 and (data := origin.recv(min(_READ, left))):
                 left -= len(data)
+                self._reads.append(len(data))
                 in_flight.put((time.monotonic() + self._delay, data))
         if left == 0:
             self.drops += 1

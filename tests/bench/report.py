@@ -67,6 +67,7 @@ def write(results, folder):
         "![Rowcast beside its peers](performance.svg)",
         _goals(goals.BESIDE_PEERS, results, list(REPLICATORS)),
         _goals(goals.ALONE, results, ["rowcast"]),
+        _goals(goals.VERIFY, results, ["rowcast"]),
         *_origins(results),
     ]
     if results.scale != 1:

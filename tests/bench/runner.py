@@ -3,7 +3,7 @@
 import time
 import traceback
 
-from . import compared, trials
+from . import compared, trials, verify
 from .replicators import REPLICATORS
 
 _PEERS = [name for name in REPLICATORS if name != "none"]
@@ -29,6 +29,8 @@ TRIALS = {
     "ten-times": trials.ten_times,
     "long-delay": trials.long_delay,
     "open-transaction": trials.open_transaction,
+    "verify": verify.million,
+    "verify-ten-times": verify.ten_million,
 }
 
 
