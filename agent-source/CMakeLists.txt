@@ -4,6 +4,7 @@ add_executable(rowcast-source
   batch.c
   cut.c
   drivers.c
+  keyless.c
   main.c
   options.c
   packer.c

@@ -74,8 +74,10 @@ static Error *announce(Agent *agent) {
     body.n_groups = agent->groups.count;
     Datasets datasets = {0};
     TRY(datasets_read(agent->config, &arena, &datasets));
+    size_t surveyed = 0;
     for (size_t i = 0; i < agent->workers.count; i++)
-        worker_add_keyless(agent->workers.items[i], &arena, &datasets);
+        surveyed += keyless_add(worker_keyless(agent->workers.items[i]), &arena, &datasets);
+    body.unsurveyed = surveyed < agent->groups.count;
     body.datasets = datasets.items;
     body.n_datasets = datasets.count;
     Wire__Problem *problem = NULL;
@@ -89,6 +91,8 @@ static Error *announce(Agent *agent) {
     request.announce = &body;
     Wire__Reply *reply = NULL;
     TRY(link_call(agent->link, &request, WIRE__REPLY__BODY_DONE, &arena, &reply));
+    for (size_t i = 0; i < agent->workers.count; i++)
+        keyless_announced(worker_keyless(agent->workers.items[i]));
     retry_succeeded(&agent->announcing);
     return NULL;
 }
@@ -99,7 +103,7 @@ static bool rest(const Agent *agent, int64_t pause) {
         if (!stop_sleep(MIN(pause, NEWS_INTERVAL)))
             return false;
         for (size_t i = 0; i < agent->workers.count; i++)
-            news = news || worker_has_news(agent->workers.items[i]);
+            news = news || keyless_has_news(worker_keyless(agent->workers.items[i]));
     }
     return !stop_requested();
 }

@@ -13,7 +13,6 @@
 #include "common/stop.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,10 +61,7 @@ struct Worker {
 
     Pins *pins;
     Inquiries *inquiries;
-
-    pthread_mutex_t keyless_lock;
-    Buffer keyless; // the tables' names, each with a NUL after it
-    atomic_bool keyless_changed;
+    Keyless *keyless;
 };
 
 // After an error from the database, the connection and all that was known through it are dropped.
@@ -78,36 +74,6 @@ static Error *checked(Worker *worker, Error *error) {
     return error;
 }
 
-static void note_keyless(Worker *worker) {
-    SCOPED_BUFFER(names);
-    TextList keyless = worker->survey->keyless;
-    for (size_t i = 0; i < keyless.count; i++)
-        buffer_add(&names, keyless.items[i], strlen(keyless.items[i]) + 1);
-    if (span_equal(buffer_span(&names), buffer_span(&worker->keyless)))
-        return;
-    pthread_mutex_lock(&worker->keyless_lock);
-    buffer_cut(&worker->keyless, 0);
-    buffer_add_span(&worker->keyless, buffer_span(&names));
-    worker->keyless_changed = true;
-    pthread_mutex_unlock(&worker->keyless_lock);
-}
-
-void worker_add_keyless(Worker *worker, Arena *arena, Datasets *datasets) {
-    pthread_mutex_lock(&worker->keyless_lock);
-    for (size_t place = 0; place < worker->keyless.size;) {
-        Wire__Dataset *dataset = wire_new(arena, &wire__dataset__descriptor);
-        dataset->table = arena_text(arena, worker->keyless.data + place);
-        place += strlen(dataset->table) + 1;
-        VECTOR_ADD(arena, *datasets, dataset);
-    }
-    worker->keyless_changed = false;
-    pthread_mutex_unlock(&worker->keyless_lock);
-}
-
-bool worker_has_news(const Worker *worker) {
-    return worker->keyless_changed;
-}
-
 static Error *survey(Worker *worker) {
     int64_t start = clock_steady();
     TRY(checked(worker, worker->driver->survey(worker->cutter.capture, &worker->survey)));
@@ -117,7 +83,7 @@ static Error *survey(Worker *worker) {
     worker->survey_now = false;
     worker->survey_owed = worker->survey->unfinished;
     announced_compare(worker->cutter.announced, worker->survey);
-    note_keyless(worker);
+    keyless_set(worker->keyless, worker->survey->keyless);
     return NULL;
 }
 
@@ -181,6 +147,7 @@ static Error *push(Worker *worker, Cut *cut, uint64_t barrier) {
     Wire__SourceState after = state_at(worker, barrier);
     after.bulk_rows = cut->bulk.left;
     cut->message->gap = worker->gap;
+    keyless_await_hub(worker->keyless);
     fault_crash("source-before-push");
     TRY(uplink_push(worker->uplink, cut, &state, &after));
     fault_crash("source-after-push");
@@ -354,8 +321,7 @@ static void *run(void *argument) {
 static void worker_free(Worker *worker) {
     inquiries_free(worker->inquiries);
     pins_free(worker->pins);
-    pthread_mutex_destroy(&worker->keyless_lock);
-    buffer_free(&worker->keyless);
+    keyless_free(worker->keyless);
     worker->driver->close(worker->cutter.capture);
     announced_free(worker->cutter.announced);
     packer_free(worker->cutter.packer);
@@ -377,7 +343,7 @@ Error *worker_start(const Config *config, const char *group, Throttle *throttle,
     started->pins = pins_new(started->driver->views);
     started->inquiries =
         inquiries_new((Desk){config, group, started->driver->views, started->pins}, throttle);
-    pthread_mutex_init(&started->keyless_lock, NULL);
+    started->keyless = keyless_new();
     started->cutter =
         (Cutter){.driver = started->driver,
                  .announced = announced_new(),
@@ -390,6 +356,10 @@ Error *worker_start(const Config *config, const char *group, Throttle *throttle,
     }
     *worker = started;
     return NULL;
+}
+
+Keyless *worker_keyless(const Worker *worker) {
+    return worker->keyless;
 }
 
 void worker_join(Worker *worker) {

@@ -4,6 +4,7 @@
 #include "agent-hub/exchange/pacing.h"
 #include "agent-hub/exchange/scans.h"
 #include "common/fault.h"
+#include "common/keyset.h"
 #include "common/log.h"
 #include "common/random.h"
 
@@ -62,11 +63,28 @@ static bool is_announced(const Wire__Announce *announce, const char *group) {
     return false;
 }
 
+static Error *take_datasets(Hub *hub, Agent *source, const Wire__Announce *announce) {
+    SCOPED_ARENA(arena);
+    SCOPED_KEYSET(keyless);
+    VECTOR(Wire__Dataset *) all = {0};
+    for (size_t i = 0; i < announce->n_datasets; i++) {
+        VECTOR_ADD(&arena, all, announce->datasets[i]);
+        if (!announce->datasets[i]->name[0])
+            keyset_add(&keyless, span_of(announce->datasets[i]->table));
+    }
+    for (size_t i = 0; announce->unsurveyed && i < source->datasets.count; i++) {
+        const Wire__Dataset *known = source->datasets.items[i];
+        if (!known->name[0] && keyset_find(&keyless, span_of(known->table)) == KEYSET_ABSENT)
+            VECTOR_ADD(&arena, all, wire_copy(&arena, &known->base));
+    }
+    return hub_take_datasets(hub, source, all.items, all.count);
+}
+
 static Error *take_announce(Hub *hub, Call *call) {
     const Wire__Announce *announce = call->request->announce;
     Agent *source = call->agent;
     TRY(check_groups(hub, source, announce->groups, announce->n_groups));
-    TRY(hub_take_datasets(hub, source, announce->datasets, announce->n_datasets));
+    TRY(take_datasets(hub, source, announce));
     for (size_t i = 0; i < announce->n_groups; i++)
         provide_stream(hub, source, announce->groups[i]);
     FOR_EACH (stream, hub->model.streams) {
