@@ -1,5 +1,6 @@
 """Runs stories in the format of tests/cases/README.md."""
 
+import json
 import re
 
 from .compare import assert_equal
@@ -46,7 +47,11 @@ class Story:
         assert_equal(self.source, self.target)
 
     def verify(self):
-        """After finish(), Rowcast's own comparison must agree, in every table."""
+        """After finish(), Rowcast's own comparisons must agree, in every table."""
         results = self.rowcast.json("verify", status=None)
-        assert [r for r in results if r["result"] != "equal" or r["parked"]] == []
         assert len(results) >= self.source.value(_COUNT_TABLES)
+        # Equal hashes end a verify, but an overwrite compares every value in the database.
+        compared = self.rowcast.json("reconcile", "--pattern=overwrite", "--dry-run", status=None)
+        results += compared
+        wrong = [r for r in results if r["result"] != "equal" or r["parked"]]
+        assert not wrong, json.dumps(wrong, indent=1)

@@ -7,7 +7,7 @@ select count(*) filter (where rowcast_verdict = 0), count(*) filter (where rowca
 from pg_temp.rowcast_delta
 
 -- name: count_columns
-select place, count(*) from pg_temp.rowcast_delta, unnest(rowcast_columns) place
+select rowcast_column, count(*) from pg_temp.rowcast_delta, unnest(rowcast_columns) rowcast_column
 where rowcast_verdict = 2 group by 1
 
 -- Fills {{difference}}.
