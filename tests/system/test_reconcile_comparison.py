@@ -1,12 +1,15 @@
 """The comparison is exact, and goes by the rules that replication writes by."""
 
-from harness.repairs import problem, written
+from harness.jobs import complaint
+from harness.repairs import reconcile, repaired
 
-CASE_BLIND = """
-create collation blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+TYPES = """
 create type pair as (a int, b int);
 create domain short as varchar(3) not null;
+create collation blind
 """
+
+CASE_BLIND = "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
 
 # A column: its type at the source and at the target, its value, and one that is nearly the same.
 NEAR = {
@@ -43,7 +46,7 @@ def verify(rowcast, *arguments, status=1):
 
 
 def test_a_value_that_is_nearly_right_is_different(rowcast, source, target):
-    rowcast.both(CASE_BLIND)
+    rowcast.both(TYPES + (CASE_BLIND if rowcast.cluster.has_icu else 'from "C"'))
     for side, agent in enumerate([source, target]):
         columns = ", ".join(f"{name} {near[side]}" for name, near in NEAR.items())
         agent.sql(f"create table t (id int primary key, {columns})")
@@ -59,8 +62,8 @@ def test_a_value_that_is_nearly_right_is_different(rowcast, source, target):
         result = verify(rowcast, *origin)
         assert counts(result) == {"different": len(NEAR)}
         assert {c: n for c, n in result["columns"].items() if n} == dict.fromkeys(NEAR, 1)
-        (result,) = rowcast.json("reconcile", *origin)
-        assert written(result) == {"updated": len(NEAR)}
+        result = reconcile(rowcast, *origin)
+        assert repaired(result) == {"updated": len(NEAR)}
     verify(rowcast, status=0)
 
 
@@ -87,8 +90,8 @@ def test_rows_that_do_not_fit_are_counted_apart_or_as_different(rowcast, source)
     (sample,) = [s for s in result["samples"] if s["difference"] == "different"]
     assert sample["columns"] == ["a", "n"]
     assert (sample["source"]["n"], sample["target"]["n"]) == ("1.25", "1.0")
-    (result,) = rowcast.json("reconcile", "--from", "odd", status=1)
-    assert written(result) == {"refused": 4}
+    result = reconcile(rowcast, "--from", "odd", status=1)
+    assert repaired(result) == {"refused": 4}
     assert target.value("select n::text from t where id = 2") == "1.0"
 
 
@@ -105,8 +108,8 @@ def test_repeated_and_null_keys_are_redundant(rowcast, source, target):
             update t set name = 'wrong', own = null where ctid = (select min(ctid) from t where id = 2)
         """)
         assert counts(verify(rowcast)) == {"redundant": 6}
-        (result,) = rowcast.json("reconcile", "--pattern", pattern)
-        assert written(result) == {"deleted": 6}, pattern
+        result = reconcile(rowcast, "--pattern", pattern)
+        assert repaired(result) == {"deleted": 6}, pattern
         rowcast.assert_replicated()
         assert target.value("select own from t where id = 2") == "the right one"
 
@@ -143,7 +146,7 @@ def test_rows_that_the_settings_keep_are_not_redundant(rowcast, source, target):
 
     target.sql(";".join(f"update {table} set n = 1.4 where id = 1" for table in tables))
     for result in rowcast.json("reconcile"):
-        assert written(result) == {"updated": 1}, result["table"]
+        assert repaired(result) == {"updated": 1}, result["table"]
         assert result["columns"]["{{n}}"] == 1
     rowcast.cli("verify")
     assert target.column("select id from ignored order by 1") == [1, 2, 3]
@@ -158,7 +161,33 @@ def test_a_generated_column_is_compared_but_cannot_be_repaired(rowcast, source, 
     rowcast.start()
     rowcast.settle()
     target.sql("update t set n = 5 where id = 1")
-    (result,) = rowcast.json("reconcile", status=3)
+    result = reconcile(rowcast, status=3)
     assert {c: n for c, n in result["columns"].items() if n} == {"n": 1, "twice": 2}
-    assert "1 rows differ only in columns that the target generates" in problem(result)
+    assert "1 rows differ only in columns that the target generates" in complaint(result)
     assert target.column("select n from t order by id") == [2, 3]
+
+
+ODD = """
+create type mood as enum ('up', 'down');
+create domain "Mood" as mood not null;
+create table "a {{b}}" ("%s" text, t "Mood", s numeric, d bytea, "time" "Mood",
+                        primary key ("%s", t, s));
+"""
+
+
+def test_odd_names_and_keys_are_repaired_by_every_path(rowcast, source, target):
+    rowcast.both(ODD)
+    source.sql(r"""
+        insert into "a {{b}}" select k, 'up', 1.0, '\x00ff', 'down'
+        from unnest(array['', '\N', E'a\tb\n', '"(,)"', 'NULL', repeat('é', 9000)]) k""")
+    source.configure('''[dataset all]\ntable = public."a {{b}}"\nquery = table public."a {{b}}"''')
+    rowcast.start()
+    rowcast.settle()
+    for arguments in [[], ["--from", "all"], ["--pattern", "overwrite"], ["--pattern", "exchange"]]:
+        target.sql(r"""
+            update "a {{b}}" set s = 1.00 where "%s" in ('', '\N', E'a\tb\n');
+            update "a {{b}}" set "time" = 'up' where s::text = '1.0'
+        """)
+        result = reconcile(rowcast, *arguments)
+        assert repaired(result) == {"inserted": 3, "updated": 3, "deleted": 3}, arguments
+        rowcast.assert_replicated()

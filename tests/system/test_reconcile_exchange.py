@@ -5,13 +5,17 @@ import subprocess
 import pytest
 
 from harness import PG_BIN, eventually
-from harness.repairs import Reconcile, problem, written
+from harness.jobs import complaint, running, wait_for_stage
+from harness.repairs import reconcile, repaired
 
 COPIES = "select count(*) from pg_tables where schemaname = 'rowcast' and tablename like 'exch%'"
 
-ITEM = """
+TABLES = """
 create table kind (id int primary key);
 create table item (id int primary key, kind int references kind, name text, during int4range);
+"""
+
+ITEM = f"""{TABLES}
 insert into kind values (1);
 insert into item select i, 1, 'n' || i, int4range(i, i + 1) from generate_series(1, 20) i
 """
@@ -72,14 +76,6 @@ def oid(target, table):
     return target.value("select %s::regclass::oid", [table])
 
 
-def wait_for_stage(rowcast, stage):
-    def stages():
-        tasks = [task for job in rowcast.json("status")["jobs"] for task in job["tasks"]]
-        return [task["progress"]["stage"] for task in tasks if task.get("progress")]
-
-    eventually(lambda: stage in stages(), stage)
-
-
 @pytest.mark.parametrize("pattern", ["exchange", "rich-exchange"])
 def test_the_new_table_has_the_old_ones_definition(rowcast, source, target, pattern):
     source.sql(ITEM)
@@ -90,8 +86,8 @@ def test_the_new_table_has_the_old_ones_definition(rowcast, source, target, patt
     own = "select id, serial_number, own_number from item where id <> 2 order by 1"
     before = definition(target), target.rows(own), oid(target, "item")
 
-    (result,) = rowcast.json("reconcile", "item", "--pattern", pattern)
-    assert written(result) == {"inserted": 1, "updated": 1}
+    result = reconcile(rowcast, "item", "--pattern", pattern)
+    assert repaired(result) == {"inserted": 1, "updated": 1}
     assert definition(target) == before[0]
     assert target.rows(own) == before[1]
     assert oid(target, "item") != before[2]
@@ -107,21 +103,21 @@ def test_the_new_table_has_the_old_ones_definition(rowcast, source, target, patt
 
 
 def test_the_swap_gives_way_to_readers_and_takes_over_live_changes(rowcast, source, target):
-    rowcast.both(ITEM.split("insert")[0])
-    source.sql("insert" + ITEM.split("insert", 1)[1])
+    source.sql(ITEM)
+    target.sql(TABLES)
     rowcast.start()
     rowcast.settle()
     target.sql("update item set name = 'wrong' where id <= 3; delete from item where id in (4, 5)")
     with target.connect(autocommit=False) as reader:
         reader.execute("select from item")
-        with Reconcile(rowcast, "item", "--pattern", "exchange") as job:
+        with running(rowcast, "reconcile", "item", "--pattern", "exchange") as job:
             wait_for_stage(rowcast, "waiting for the table's lock")
             source.sql("""update item set name = 'live' where id in (2, 4, 10);
                           delete from item where id in (3, 5, 11)""")
             target.wait_for("select name = 'live' from item where id = 10")
             assert target.value("select name from item where id = 1") == "wrong"
             reader.rollback()
-    assert written(job.results[0]) == {"updated": 1, "overtaken": 4}
+    assert repaired(job.result()[0]) == {"updated": 1, "overtaken": 4}
     rowcast.assert_replicated()
 
     with target.connect(autocommit=False) as reader:
@@ -144,9 +140,9 @@ def test_what_forbids_the_swap_is_named_before_any_work(rowcast, source, target)
         create table heir () inherits (item);
         update item set name = 'wrong'""")
     target.as_role("postgres").sql("create publication everything for all tables")
-    (result,) = rowcast.json("reconcile", "item", "--pattern", "exchange", "--dry-run", status=3)
+    result = reconcile(rowcast, "item", "--pattern", "exchange", "--dry-run", status=3)
     for name in ["view names", "about", "function f(item)", "table heir", "publication everything"]:
-        assert name in problem(result)
+        assert name in complaint(result)
     assert result["cut"] is None
 
 
@@ -173,7 +169,6 @@ def test_one_partition_is_exchanged_and_the_others_are_left_alone(rowcast, sourc
     target.configure("retry_interval = 1h")
     rowcast.start()
     rowcast.settle()
-    rowcast.cli("retry")
     target.sql("""
         update sale set amount = 0 where id in (1, 11); delete from sale where id in (2, 4, 12);
         delete from kind where id = 2;
@@ -182,11 +177,11 @@ def test_one_partition_is_exchanged_and_the_others_are_left_alone(rowcast, sourc
     before = definition(target), oid(target, "early"), oid(target, "late")
 
     exchange = ["reconcile", "sale", "--pattern", "exchange"]
-    assert "--partition" in problem(rowcast.json(*exchange, status=3)[0])
+    assert "--partition" in complaint(rowcast.json(*exchange, status=3)[0])
     missing = rowcast.json(*exchange, "--partition", "public.kind", status=3)
-    assert "no partition public.kind" in problem(missing[0])
+    assert "no partition public.kind" in complaint(missing[0])
     (result,) = rowcast.json(*exchange, "--partition", "public.early", status=1)
-    assert written(result) == {"inserted": 1, "updated": 3, "deleted": 1, "refused": 1}
+    assert repaired(result) == {"inserted": 1, "updated": 3, "deleted": 1, "refused": 1}
     assert definition(target) == before[0]
     assert oid(target, "early") != before[1]
     assert oid(target, "late") == before[2]
@@ -201,18 +196,19 @@ def test_one_partition_is_exchanged_and_the_others_are_left_alone(rowcast, sourc
 
 
 def test_a_crash_leaves_the_table_whole_and_no_copy(rowcast, source, target):
-    rowcast.both(ITEM.split("insert")[0])
-    source.sql("insert" + ITEM.split("insert", 1)[1])
+    source.sql(ITEM)
+    target.sql(TABLES)
     rowcast.start()
     rowcast.settle()
     before = definition(target)
     for point in ["target-before-swap", "target-in-swap", "target-after-swap"]:
         target.restart(fault=point)
         target.sql("update item set name = 'wrong'")
-        with Reconcile(rowcast, "item", "--pattern", "exchange"):
+        with running(rowcast, "reconcile", "item", "--pattern", "exchange") as job:
             assert target.wait_exit() == -9
             assert target.value("select count(*) from item") == 20
             target.start()
+        assert job.result()[0]["different"] == 20
         assert definition(target) == before, point
         assert target.value(COPIES) == 0
         rowcast.assert_replicated()

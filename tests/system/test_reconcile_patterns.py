@@ -3,7 +3,8 @@
 import pytest
 
 from harness import assert_equal
-from harness.repairs import HeldReconcile, problem, written
+from harness.jobs import complaint
+from harness.repairs import held_repair, reconcile, repaired
 
 SOFT = """
 delete = soft
@@ -78,11 +79,6 @@ def start(rowcast, target, config=""):
     rowcast.settle()
 
 
-def reconcile(rowcast, *arguments, status=0):
-    (result,) = rowcast.json("reconcile", *arguments, status=status)
-    return result
-
-
 def origins(pattern):
     return [["--from", "log"]] if pattern == "log-wise" else [[], ["--from", "lagging"]]
 
@@ -104,7 +100,7 @@ def test_a_repair_that_races_live_changes_keeps_its_promise(rowcast, source, pat
         ((version, _),) = target.rows(ROW_10)
 
         arguments = ["--target", target.name, "--pattern", pattern, *origin]
-        with HeldReconcile(rowcast, target, *arguments) as job:
+        with held_repair(rowcast, target, *arguments) as job:
             source.sql(LIVE)
             target.wait_for("select name = 'live' from item where id = 8")
 
@@ -117,7 +113,7 @@ def test_a_repair_that_races_live_changes_keeps_its_promise(rowcast, source, pat
         assert (new_version == version, old_audit) == (equal_row == "untouched", equal_row != "new")
         deletes = pattern != "diff-merge"
         purged = target is soft and equal_row == "new"
-        assert job.results[0]["repair"] == {
+        assert job.result()[0]["repair"] == {
             "inserted": 1 if target is soft else 2,
             "updated": 2 if target is soft else 1,
             "deleted": deletes + purged,
@@ -138,14 +134,14 @@ def test_a_dry_run_and_max_delete_write_nothing(rowcast, source, target):
         arguments = ["--pattern", pattern, *origins(pattern)[0]]
         deletes = {} if pattern == "diff-merge" else {"deleted": 2}
         result = reconcile(rowcast, *arguments, "--dry-run", "--force", status=1)
-        assert written(result) == {"inserted": 1, "updated": 1} | deletes
+        assert repaired(result) == {"inserted": 1, "updated": 1} | deletes
         if deletes:
-            refusal = problem(reconcile(rowcast, *arguments, status=3))
+            refusal = complaint(reconcile(rowcast, *arguments, status=3))
             assert "would delete 2 of its 13 rows" in refusal
             assert "add --force" in refusal
         assert target.rows(state) == before, pattern
 
-    assert written(reconcile(rowcast, "--force"))["deleted"] == 2
+    assert repaired(reconcile(rowcast, "--force"))["deleted"] == 2
     rowcast.assert_replicated()
 
 
@@ -170,7 +166,7 @@ def test_tables_are_repaired_in_dependency_order_and_knots_are_untied(rowcast, s
             update parent set code = 'c2' where id = 1;
             insert into parent values (9000, 'c4'); insert into child values (9000, 9000, 9000)""")
         results = rowcast.json("reconcile", "child", "parent", "--pattern", pattern)
-        assert {r["table"]: written(r) for r in results} == {
+        assert {r["table"]: repaired(r) for r in results} == {
             "public.parent": {"inserted": 1497, "updated": 2, "deleted": 1},
             "public.child": {"inserted": 1497, "updated": 1, "deleted": 1},
         }, pattern
@@ -188,7 +184,7 @@ def test_a_refused_row_is_parked_and_stops_nothing(rowcast, source, target):
             update t set n = 0 where id = 21;
             alter table t add constraint picky check (name not in ('n7', 'n20'))""")
         result = reconcile(rowcast, "--pattern", pattern, status=1)
-        assert written(result) == {"inserted": 1, "updated": 1, "refused": 2}, pattern
+        assert repaired(result) == {"inserted": 1, "updated": 1, "refused": 2}, pattern
         assert target.column("select key from rowcast.parked order by 1") == ["20", "7"]
         assert target.value("select count(*) from t where n = id and name = 'n' || id") == 48
         target.sql("alter table t drop constraint picky")
@@ -247,14 +243,14 @@ def test_a_range_limits_both_sides(rowcast, target, sales):
         target.sql("update sale set day = '2026-01-04' where id = 9")  # strayed into the range
         target.sql("update sale set day = '2030-01-01' where id = 2")  # strayed out of it
         result = reconcile(rowcast, "--pattern", pattern, "--range", "day=2026-01-03..2026-01-04")
-        assert written(result) == {"updated": 3, "deleted": 2}, pattern
+        assert repaired(result) == {"updated": 3, "deleted": 2}, pattern
         assert repaired_and_extra(target) == ([2, 3, 9], [0, 1, 4, 5, 6, 7, 8, 9])
         assert target.column("select distinct own from sale") == ["own"]
 
-    for bad, complaint in [("day=soon..", "does not suit"), ("day='); drop table sale; --..", "suit")]:
+    for bad in ["day=soon..", "day='); drop table sale; --.."]:
         result = rowcast.cli("reconcile", "--range", bad, status=None)
         assert result.returncode > 1
-        assert complaint in result.stdout + result.stderr
+        assert "does not suit the column day" in result.stdout + result.stderr
     assert target.value("select count(*) from sale") == 18
 
 
@@ -269,8 +265,8 @@ def test_a_dataset_deletes_only_within_what_it_covers(rowcast, target, sales):
     reconcile(rowcast, "--from", "recent", "--range", "id=6..101", "--pattern", "full-refresh")
     assert repaired_and_extra(target) == ([6, 7, 8], list(range(2, 10)))
     sales()
-    assert written(reconcile(rowcast, "--from", "changed")) == {"updated": 1}
-    for arguments, complaint in [
+    assert repaired(reconcile(rowcast, "--from", "changed")) == {"updated": 1}
+    for arguments, words in [
         (["--from", "recent"], "--range"),
         (["--from", "changed", "--pattern", "overwrite"], "incremental"),
         (["--from", "twice"], "has the key (4) more than once"),
@@ -278,7 +274,7 @@ def test_a_dataset_deletes_only_within_what_it_covers(rowcast, target, sales):
     ]:
         result = rowcast.cli("reconcile", *arguments, status=None)
         assert result.returncode > 1
-        assert complaint in result.stdout + result.stderr
+        assert words in result.stdout + result.stderr
     assert repaired_and_extra(target) == ([1], list(range(10)))
 
 
@@ -302,7 +298,7 @@ def test_keep_older_than_holds_under_every_pattern_that_deletes(rowcast, source,
     target.sql("insert into t values (2, '2000-01-01')")
     for pattern in ["smooth", "full-refresh", "overwrite", "exchange", "rich-exchange"]:
         target.sql("insert into t values (3, current_date)")
-        assert written(reconcile(rowcast, "--pattern", pattern)) == {"deleted": 1}
+        assert repaired(reconcile(rowcast, "--pattern", pattern)) == {"deleted": 1}
         assert target.column("select id from t order by 1") == [1, 2], pattern
 
 
@@ -330,7 +326,7 @@ def test_a_log_gives_each_key_its_newest_record_and_its_insert_time(rowcast, sou
           ('U', '2026-01-01', 3, 'doomed'), ('Delete', '2026-01-01', 3, null),
           ('I', '2026-01-01', 60, 'brief'), ('D', '2026-01-02', 60, null)""")
     arguments = ["--from", "log", "--pattern", "log-wise"]
-    assert written(reconcile(rowcast, *arguments)) == {"inserted": 1, "updated": 2, "deleted": 2}
+    assert repaired(reconcile(rowcast, *arguments)) == {"inserted": 1, "updated": 2, "deleted": 2}
     assert target.rows("""
         select id, name, gone, case when not gone then (born at time zone 'UTC')::date::text end
         from item where id not between 4 and 12 order by 1""") == [
@@ -340,10 +336,10 @@ def test_a_log_gives_each_key_its_newest_record_and_its_insert_time(rowcast, sou
         (50, "third", False, "2026-01-01"),
         (60, None, True, None),
     ]
-    assert written(reconcile(rowcast, *arguments)) == {}
+    assert repaired(reconcile(rowcast, *arguments)) == {}
 
     target.sql("insert into side.log values ('truncate', now(), 4, null)")
-    assert 'unknown operation "truncate"' in problem(reconcile(rowcast, *arguments, status=3))
+    assert 'unknown operation "truncate"' in complaint(reconcile(rowcast, *arguments, status=3))
 
 
 def test_an_overwrite_is_atomic_for_old_snapshots_and_reaches_no_other_table(
@@ -356,7 +352,7 @@ def test_an_overwrite_is_atomic_for_old_snapshots_and_reaches_no_other_table(
         create table own.note (item int references item on delete cascade);
         update item set name = 'wrong'; insert into item values (21, 'extra');
         insert into own.note values (1), (21)""")
-    refusal = problem(reconcile(rowcast, "--pattern", "overwrite", status=3))
+    refusal = complaint(reconcile(rowcast, "--pattern", "overwrite", status=3))
     assert '"own"."note"' in refusal
     assert target.value("select count(*) from own.note") == 2
 
@@ -374,13 +370,13 @@ def test_a_table_without_a_key_is_overwritten_as_a_multiset(rowcast, source, tar
     source.sql("create table heap (a int, b json)")
     source.sql("insert into heap values (1, '{}'), (1, '{}'), (2, null), (null, '[ ]')")
     start(rowcast, target)
-    assert written(reconcile(rowcast, "heap", "--pattern", "overwrite")) == {"inserted": 4}
+    assert repaired(reconcile(rowcast, "heap", "--pattern", "overwrite")) == {"inserted": 4}
     target.sql("insert into heap values (1, '{}'); update heap set b = '[]' where a is null")
     result = reconcile(rowcast, "heap", "--pattern", "overwrite")
-    assert written(result) == {"inserted": 1, "deleted": 2}
+    assert repaired(result) == {"inserted": 1, "deleted": 2}
     assert_equal(source, target, "heap")
 
     target.sql("delete from heap where a = 2; alter table heap add check (a <> 2)")
     result = reconcile(rowcast, "heap", "--pattern", "overwrite", status=None)
-    assert "heap_a_check" in problem(result)
+    assert "heap_a_check" in complaint(result)
     assert target.column("select a from heap order by 1") == [1, 1, None]

@@ -112,8 +112,9 @@ select statement from (
     select 80, format('revoke all on %s from %s', object, relowner::regrole)
     from t, acl where items is not null and column_list = ''
     union all
-    select 81, format('grant %s %s on %s to %s %s', privilege_type, column_list, object,
-                      case grantee when 0 then 'public' else grantee::regrole::text end,
-                      case when is_grantable then 'with grant option' end)
-    from acl, aclexplode(items)) script (step, statement)
+    select 80 + ordinality,
+           format('grant %s %s on %s to %s %s', privilege_type, column_list, object,
+                  case grantee when 0 then 'public' else grantee::regrole::text end,
+                  case when is_grantable then 'with grant option' end)
+    from acl, aclexplode(items) with ordinality) script (step, statement)
 order by step
