@@ -4,11 +4,7 @@
 #include "agent-source/options.h"
 #include "common/program.h"
 
-#include <malloc.h>
 #include <stdio.h>
-
-// Blocks of this size go back to the system when freed. Left alone, glibc keeps raising the limit.
-#define LARGE_BLOCK (128 * KIB)
 
 static Error *print(const Buffer *text) {
     if (fputs(buffer_text(text), stdout) < 0 || fflush(stdout) != 0)
@@ -50,6 +46,5 @@ int main(int argc, char **argv) {
         .print_sql = print_sql,
         .uninstall = uninstall,
     };
-    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     return program_main(&program, argc, argv);
 }

@@ -2,11 +2,13 @@
 
 #include "common/buffer.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_KEPT (16 * MIB)
 #define FIRST_BLOCK (2 * KIB)
 #define LARGEST_BLOCK (64 * KIB)
 
@@ -23,6 +25,11 @@ static void *present(void *block) {
         _Exit(3);
     }
     return block;
+}
+
+void memory_keep_freed(void) {
+    mallopt(M_MMAP_THRESHOLD, MOST_KEPT / 2);
+    mallopt(M_TRIM_THRESHOLD, MOST_KEPT);
 }
 
 void *memory_new(size_t size) {

@@ -3,6 +3,9 @@
 
 #include "common/base.h"
 
+// Keeps some freed memory for reuse. Fetching fresh pages for each chunk was a quarter of a load.
+void memory_keep_freed(void);
+
 void *memory_new(size_t size); // zeroed
 void *memory_resize(void *block, size_t size);
 char *memory_text(const char *text);

@@ -155,6 +155,7 @@ static Error *run(const Program *program, const Flag *flags, size_t count, int a
 }
 
 int program_main(const Program *program, int argc, char **argv) {
+    memory_keep_freed();
     Flag flags[6];
     size_t count = 0;
     if (program->check)
