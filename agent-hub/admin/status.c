@@ -316,8 +316,13 @@ static bool is_current(const Model *model, const Agent *target, const Saved__Evi
            follower_claim(follower, table)->granted && !follower_declines(follower, table);
 }
 
+typedef struct {
+    size_t unequal;
+    size_t unchecked;
+} TableCounts;
+
 static json_t *list_verified(const Model *model, const Agent *target, Messages verdicts,
-                             size_t *unequal) {
+                             TableCounts *counts) {
     json_t *list = json_array();
     SCOPED_ARENA(arena);
     SCOPED_KEYSET(tables);
@@ -326,11 +331,12 @@ static json_t *list_verified(const Model *model, const Agent *target, Messages v
         if (!is_current(model, target, verdict))
             continue;
         json_array_append_new(list, findings_brief(verdict));
+        counts->unchecked += !verdict->finding && !verdict->restricted;
         if (findings_leave_difference(verdict))
             keyset_add(&tables,
                        span_of(arena_format(&arena, "%s:%s", verdict->source, verdict->table)));
     }
-    *unequal += tables.count;
+    counts->unequal += tables.count;
     return list;
 }
 
@@ -343,7 +349,7 @@ json_t *status_of_hub(Hub *hub) {
     Messages verdicts = {0};
     error = error_first(error, store_list_records(hub->store, RECORD_VERDICT,
                                                   &saved__evidence__descriptor, &arena, &verdicts));
-    size_t unequal = 0;
+    TableCounts counts = {0};
     bool healthy = !error;
     if (error)
         json_add_error(problems, error);
@@ -353,14 +359,15 @@ json_t *status_of_hub(Hub *hub) {
         json_t *status = status_of_agent(hub, agent);
         if (agent->role == ROLE_TARGET)
             json_object_set_new(status, "verified",
-                                list_verified(&hub->model, agent, verdicts, &unequal));
+                                list_verified(&hub->model, agent, verdicts, &counts));
         healthy = healthy && is_healthy(status);
         json_array_append_new(agent->role == ROLE_SOURCE ? sources : targets, status);
     }
     json_t *own = json_pack("{ss so sI sI so}", "release", ROWCAST_VERSION, "started_at",
                             json_of_time(hub->started_at), "store_bytes", NUMBER(size.used),
                             "max_disk", NUMBER(hub->settings.max_disk), "problems", problems);
-    return json_pack("{si sb sI so so so so}", "version", FORMAT_VERSION, "healthy", healthy,
-                     "unequal_tables", NUMBER(unequal), "hub", own, "sources", sources, "targets",
-                     targets, "jobs", status_of_jobs(&hub->model));
+    return json_pack("{si sb sI sI so so so so}", "version", FORMAT_VERSION, "healthy", healthy,
+                     "unequal_tables", NUMBER(counts.unequal), "unchecked_tables",
+                     NUMBER(counts.unchecked), "hub", own, "sources", sources, "targets", targets,
+                     "jobs", status_of_jobs(&hub->model));
 }

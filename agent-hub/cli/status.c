@@ -133,6 +133,9 @@ static void print_status(const json_t *status) {
     if (number_at(status, "unequal_tables") > 0)
         print_line(stdout, "tables that differed at their last verify: %lld",
                    number_at(status, "unequal_tables"));
+    if (number_at(status, "unchecked_tables") > 0)
+        print_line(stdout, "tables that their last verify could not check: %lld",
+                   number_at(status, "unchecked_tables"));
     print_sources(status);
     print_targets(status);
     print_verified(status);

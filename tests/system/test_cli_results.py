@@ -114,6 +114,7 @@ def test_what_cannot_be_checked_is_listed_with_the_reason(rowcast, stage, shop):
         ("mart", None): "the source depot has not named its tables yet",
         ("revoked", "public.parent"): "the target revoked is revoked",
     }
+    assert rowcast.hub.get()["unchecked_tables"] == 2  # of those in a stream
 
 
 def test_a_verify_gives_up_on_a_stalled_target_and_a_repair_waits(rowcast, stage, mart):
