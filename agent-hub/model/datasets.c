@@ -10,10 +10,9 @@ Error *datasets_check(Wire__Dataset *const *items, size_t count) {
         size += wire__dataset__get_packed_size(items[i]) + sizeof *items[i];
     if (size <= MOST_BYTES)
         return NULL;
-    return error_hint(error_new(ERROR_OPERATOR,
-                                "the list of datasets and tables without a key exceeds %zu MB",
-                                MOST_BYTES / MIB),
-                      "narrow `tables`, or remove datasets from the agent's config");
+    return error_hint(
+        error_new(ERROR_OPERATOR, "the list of datasets and tables without a key exceeds 1 MB"),
+        "narrow `tables`, or remove datasets from the agent's config");
 }
 
 static uint64_t digest_of(Wire__Dataset *const *items, size_t count) {

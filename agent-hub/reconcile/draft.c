@@ -340,8 +340,9 @@ static Error *no_table(const Draft *draft, const Pattern *pattern) {
 }
 
 static Error *check_one_table(const Draft *draft, const char *option) {
-    const char *first = draft->tasks.items[0]->items[0]->name;
+    const char *first = NULL;
     FOR_EACH (task, draft->tasks) {
+        first = first ? first : task->items[0]->name;
         if (task->n_items > 1 || strcmp(task->items[0]->name, first) != 0)
             return error_hint(error_new(ERROR_USAGE, "%s is for one table, not several", option),
                               "name the table");
