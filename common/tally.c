@@ -14,7 +14,6 @@
 #define SHELF_BUCKETS (BUCKETS / SHELVES)
 #define BLOCK_SIZE (24 * KIB)
 
-// Packed, since nearly every row misses the cache here.
 typedef struct __attribute__((packed)) {
     uint64_t digest;
     uint32_t rows;
@@ -29,6 +28,7 @@ typedef struct __attribute__((packed)) {
 
 typedef struct {
     Buffer block;
+    size_t counted;         // of its bytes, those that the buckets include
     VECTOR(uint32_t) filed; // the spool's records
 } Shelf;
 
@@ -42,7 +42,7 @@ struct Tally {
     uint64_t rows;
     XXH128_hash_t sum;
     Bucket *buckets;
-    Shelf shelves[SHELVES];
+    Shelf *shelves;
     Spool *spool;
 };
 
@@ -56,6 +56,7 @@ Tally *tally_new(const char *folder, const Wire__Form *forms, size_t count, size
     }
     tally->key_columns = key_columns;
     tally->buckets = memory_new(BUCKETS * sizeof(Bucket));
+    tally->shelves = ARENA_NEW(&tally->arena, Shelf, SHELVES);
     tally->spool = spool_new(folder);
     return tally;
 }
@@ -110,6 +111,18 @@ static Span put_in_form(Tally *tally, Span row) {
     return (Span){start, (size_t)(end - start)};
 }
 
+// Buckets are brought up to date a shelf at a time. Row by row, nearly each would miss the cache.
+static void count_shelf(const Tally *tally, size_t number) {
+    Shelf *shelf = &tally->shelves[number];
+    Bucket *buckets = &tally->buckets[number * SHELF_BUCKETS];
+    for (Entry entry; shelf->counted < shelf->block.size;
+         shelf->counted += sizeof entry + entry.key_size) {
+        memcpy(&entry, shelf->block.data + shelf->counted, sizeof entry);
+        buckets[entry.bucket].digest += entry.hash;
+        buckets[entry.bucket].rows++;
+    }
+}
+
 static Error *shelve(Tally *tally, size_t bucket, Span key, uint64_t hash) {
     Shelf *shelf = &tally->shelves[bucket / SHELF_BUCKETS];
     Entry entry = {hash, (uint16_t)(bucket % SHELF_BUCKETS), (uint32_t)key.size};
@@ -117,11 +130,13 @@ static Error *shelve(Tally *tally, size_t bucket, Span key, uint64_t hash) {
     memcpy(mempcpy(room, &entry, sizeof entry), key.data, key.size);
     if (shelf->block.size < BLOCK_SIZE)
         return NULL;
+    count_shelf(tally, bucket / SHELF_BUCKETS);
     TRY(spool_add(tally->spool, buffer_span(&shelf->block)));
     VECTOR_ADD(&tally->arena, shelf->filed, (uint32_t)spool_count(tally->spool) - 1);
     if (shelf->block.size > 2 * BLOCK_SIZE)
         buffer_free(&shelf->block);
     buffer_cut(&shelf->block, 0);
+    shelf->counted = 0;
     return NULL;
 }
 
@@ -131,16 +146,11 @@ Error *tally_add(Tally *tally, Span row) {
     Span formed = tally->count > 0 ? put_in_form(tally, row) : row;
     Span formed_key = tally->count > 0 ? row_prefix(formed, tally->key_columns) : key;
     size_t number = XXH3_64bits(formed_key.data, formed_key.size) >> (64 - TALLY_MOST_BITS);
-    Bucket *bucket = &tally->buckets[number];
-    __builtin_prefetch(bucket);
     XXH128_hash_t hash = XXH3_128bits(formed.data, formed.size);
-    TRY(shelve(tally, number, key, hash.low64));
     tally->rows++;
     tally->sum.low64 += hash.low64;
     tally->sum.high64 += hash.high64 + (tally->sum.low64 < hash.low64);
-    bucket->digest += hash.low64;
-    bucket->rows++;
-    return NULL;
+    return shelve(tally, number, key, hash.low64);
 }
 
 TallyDigest tally_digest(const Tally *tally) {
@@ -151,20 +161,30 @@ TallyDigest tally_digest(const Tally *tally) {
     return digest;
 }
 
-uint64_t tally_bucket_digest(const Tally *tally, unsigned bits, uint32_t bucket) {
+typedef struct {
+    uint64_t digest;
+    uint64_t rows;
+} Sums;
+
+static Sums add_up(const Tally *tally, unsigned bits, uint32_t bucket) {
     size_t width = BUCKETS >> bits;
-    uint64_t digest = 0;
-    for (size_t i = 0; i < width; i++)
-        digest += tally->buckets[bucket * width + i].digest;
-    return digest;
+    size_t first = bucket * width;
+    for (size_t i = first; i < first + width; i += SHELF_BUCKETS)
+        count_shelf(tally, i / SHELF_BUCKETS);
+    Sums sums = {0};
+    for (size_t i = first; i < first + width; i++) {
+        sums.digest += tally->buckets[i].digest;
+        sums.rows += tally->buckets[i].rows;
+    }
+    return sums;
+}
+
+uint64_t tally_bucket_digest(const Tally *tally, unsigned bits, uint32_t bucket) {
+    return add_up(tally, bits, bucket).digest;
 }
 
 uint64_t tally_bucket_rows(const Tally *tally, unsigned bits, uint32_t bucket) {
-    size_t width = BUCKETS >> bits;
-    uint64_t rows = 0;
-    for (size_t i = 0; i < width; i++)
-        rows += tally->buckets[bucket * width + i].rows;
-    return rows;
+    return add_up(tally, bits, bucket).rows;
 }
 
 typedef struct {
