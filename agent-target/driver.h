@@ -79,6 +79,7 @@ typedef struct {
 typedef Error *TableReader(void *context, const Wire__Table *shape, const TableState *state,
                            const char *tuning);
 typedef Error *KeyReader(void *context, Span key);
+typedef Error *Vigil(void *context);
 typedef Error *ShapeReader(void *context, const Wire__Table *shape);
 
 // A dataset of the target's own.
@@ -104,6 +105,9 @@ typedef struct {
     // Makes it a lane: its statements fail rather than wait long for a lock, and a commit needs to
     // be durable only once a later one is.
     Error *(*step_aside)(Destination *destination);
+    // The vigil, unless it is NULL, is called again and again while a call waits. Its error ends
+    // that call, and leaves the connection fit only for close().
+    void (*set_vigil)(Destination *destination, Vigil *vigil, void *context);
     // Tests that a start could install and write. Says in `plan` what it would install.
     Error *(*check)(Destination *destination, Buffer *plan);
     Error *(*uninstall)(Destination *destination);

@@ -75,6 +75,13 @@ Error *lender_take_back(Lender *lender) {
     return usable ? NULL : error_new(ERROR_RETRY, "a repair was broken off; reopening the stream");
 }
 
+void lender_foresee(Lender *lender, const Wire__Delivery *delivery) {
+    pthread_mutex_lock(&lender->lock);
+    for (size_t i = 0; i < lender->watches.count; i++)
+        watch_foresee(lender->watches.items[i], delivery);
+    pthread_mutex_unlock(&lender->lock);
+}
+
 void lender_note(Lender *lender, const Stream *stream, const Wire__Delivery *delivery,
                  Changes *changes) {
     pthread_mutex_lock(&lender->lock);

@@ -20,7 +20,8 @@ void lender_free(Lender *lender);
 void lender_let_go(Lender *lender, Stream *stream);
 // Fails if a borrower has left the stream unusable.
 MUST_CHECK Error *lender_take_back(Lender *lender);
-// Comes right after the delivery's commit.
+// These come before a delivery is applied, and right after its commit.
+void lender_foresee(Lender *lender, const Wire__Delivery *delivery);
 void lender_note(Lender *lender, const Stream *stream, const Wire__Delivery *delivery,
                  Changes *changes);
 void lender_set_flow(Lender *lender, Flow flow);

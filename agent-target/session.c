@@ -218,6 +218,7 @@ static Error *take_cuts(Session *session, const Wire__Delivery *delivery) {
     if (delivery->behind && changes_size(transfer->changes) >= LEAST_OVERLAPPED &&
         !link_is_throttled(pulling->link))
         TRY(ask(session, delivery->through));
+    lender_foresee(pulling->lender, delivery);
     TRY(apply_delivery(&session->stream, delivery, transfer->changes));
     lender_note(pulling->lender, &session->stream, delivery, transfer->changes);
     transfer_reset(transfer, transfer->terms);

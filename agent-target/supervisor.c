@@ -155,6 +155,9 @@ static Error *supervise(Supervisor *supervisor) {
         TRY(follow_list(supervisor, streams));
     else if (!supervisor->swept)
         TRY(clear_up(supervisor, NULL));
+    // A task that has left off although the hub still lists it starts again.
+    end_unlisted_tasks(supervisor, streams);
+    TRY(start_listed_tasks(supervisor, streams));
     return supervisor->timetable ? timetable_propose(supervisor->timetable, supervisor->link)
                                  : NULL;
 }

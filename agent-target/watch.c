@@ -116,6 +116,15 @@ void watch_review(Watch *watch, const Stream *stream) {
     pthread_mutex_unlock(&watch->lock);
 }
 
+void watch_foresee(Watch *watch, const Wire__Delivery *delivery) {
+    for (size_t i = 0; i < delivery->n_events; i++) {
+        const Wire__Event *event = delivery->events[i];
+        if (event->table == watch->table && event->shape &&
+            wire_digest(&event->shape->base) != watch->shape)
+            watch_spoil(watch, "was altered");
+    }
+}
+
 void watch_interrupt(Watch *watch) {
     pthread_mutex_lock(&watch->lock);
     if (minds_rows(watch))

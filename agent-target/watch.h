@@ -43,7 +43,9 @@ MUST_CHECK Error *watch_drain(Watch *watch, KeysReader *reader, void *context);
 // ---- For whoever holds the stream
 
 void watch_review(Watch *watch, const Stream *stream);
-// Comes right after the delivery's commit.
+// Comes before the delivery is applied, so that the attempt gets out of an alteration's way.
+void watch_foresee(Watch *watch, const Wire__Delivery *delivery);
+// Comes right after its commit.
 void watch_note(Watch *watch, const Stream *stream, const Wire__Delivery *delivery,
                 Changes *changes);
 // The session has ended, perhaps in the middle of a commit.

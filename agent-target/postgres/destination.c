@@ -3,6 +3,7 @@
 #include "agent-target/postgres/binding.h"
 #include "agent-target/postgres/destination.sql.h"
 #include "agent-target/postgres/install.sql.h"
+#include "common/postgres/watch.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -80,6 +81,10 @@ void destination_close(Destination *destination) {
 
 Error *destination_step_aside(Destination *destination) {
     return pg_run(destination->pg, SQL_LANE_SETTINGS, NULL);
+}
+
+void destination_set_vigil(Destination *destination, Vigil *vigil, void *context) {
+    pg_watch(destination->pg, vigil, context);
 }
 
 Error *destination_check(Destination *destination, Buffer *plan) {

@@ -40,6 +40,7 @@ MUST_CHECK Error *destination_connect(const char *url, const char *target,
                                       Destination **destination);
 void destination_close(Destination *destination);
 MUST_CHECK Error *destination_step_aside(Destination *destination);
+void destination_set_vigil(Destination *destination, Vigil *vigil, void *context);
 MUST_CHECK Error *destination_check(Destination *destination, Buffer *plan);
 
 void destination_begin(Destination *destination);

@@ -26,6 +26,7 @@ const ApplyDriver POSTGRES_APPLY = {
     .connect = destination_connect,
     .close = destination_close,
     .step_aside = destination_step_aside,
+    .set_vigil = destination_set_vigil,
     .check = destination_check,
     .uninstall = streams_uninstall,
     .release_streams = streams_release,

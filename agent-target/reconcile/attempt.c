@@ -150,6 +150,7 @@ static Error *compare(Attempt *attempt) {
                                  attempt->assignment->order->lists_keys ? list_difference : NULL,
                                  &listing));
     TRY(attempt->driver->drop_snapshot(attempt->mirror));
+    attempt->agent->driver->set_vigil(attempt->destination, NULL, NULL);
     TRY(errand_check(attempt->errand));
     return send_page(&listing, finding);
 }

@@ -109,7 +109,13 @@ static Error *take_snapshot(void *context) {
     return attempt->driver->take_snapshot(attempt->mirror);
 }
 
+static Error *check(void *errand) {
+    return errand_check(errand);
+}
+
 static void record_pin(Attempt *attempt, Pin pin) {
+    // A read of the table must not hold up the worker, if that is about to alter it.
+    attempt->agent->driver->set_vigil(attempt->destination, check, attempt->errand);
     attempt->finding->cut = wire_copy(&attempt->arena, &pin.cut.base);
     attempt->finding->time = pin.time;
     attempt->table->parked = pin.parked;

@@ -1,6 +1,7 @@
 #include "agent-target/reconcile/reporter.h"
 
 #include "common/clock.h"
+#include "common/log.h"
 #include "common/random.h"
 #include "common/retry.h"
 
@@ -52,6 +53,7 @@ static Error *send_once(Reporter *reporter, Wire__Report report) {
     Error *error = link_call(reporter->link, &request, WIRE__REPLY__BODY_DONE, &arena, &reply);
     pthread_mutex_unlock(&reporter->link_lock);
     if (error && error->class == ERROR_OPERATOR) {
+        log_info("leaving off: %s", error->message);
         error->class = ERROR_STOPPED;
         stopper_request(reporter->stopper);
     }

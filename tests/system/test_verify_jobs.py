@@ -24,6 +24,10 @@ insert into item select i, 'item ' || i from generate_series(1, 20) i
 DAMAGE = """
 delete from item where id = 1; update item set name = 'x' where id = 2; insert into item values (99)
 """
+END_SESSIONS = """
+select pg_terminate_backend(pid) from pg_stat_activity
+where datname = current_database() and application_name like 'rowcast%'
+"""
 HELD = f"[dataset held]\ntable = public.item\nquery = select item.* from item, {HOLD}"
 
 
@@ -48,12 +52,15 @@ def test_a_verify_waits_for_the_load_and_says_so(rowcast, source, target):
 
 
 @pytest.mark.usefixtures("damaged")
-def test_a_job_outlives_a_kill_of_each_program(rowcast, source, target):
-    for program in rowcast.programs:
+def test_a_job_outlives_a_kill_of_each_program_and_of_its_sessions(rowcast, source, target):
+    for program in [*rowcast.programs, None]:
         with running(rowcast, "reconcile") as reconcile, holding(target, "lock table item"):
             wait_until_blocked(target)
-            program.kill()
-            program.start()
+            if program:
+                program.kill()
+                program.start()
+            else:
+                rowcast.both(END_SESSIONS)
         (result,) = reconcile.result()
         assert counts(result) == written(result) == (1, 1, 1)
         rowcast.assert_replicated()
@@ -116,6 +123,42 @@ def test_a_change_that_keys_do_not_tell_starts_the_table_over(rowcast, source, t
         target.wait_for_log("public.item (was truncated|was altered|needed a shake) meanwhile")
     reconcile.result()
     rowcast.assert_replicated()
+
+
+@pytest.mark.usefixtures("damaged")
+def test_a_verify_gives_way_to_a_change_of_shape(rowcast, source, target):
+    with running(rowcast, "verify", status=1) as verify, holding(target, "lock table item"):
+        wait_until_blocked(target)
+        source.sql("alter table item add size int")
+        target.wait_for_log("public.item was altered meanwhile")
+    (result,) = verify.result()
+    assert (counts(result), result["compared_columns"]) == ((1, 1, 1), ["id", "name", "size"])
+
+
+def test_live_changes_pass_between_the_steps_of_a_repair(rowcast, source, target):
+    source.sql(ITEM.replace("20", "20000"))
+    target.configure("changed_at_column = changed_at")
+    rowcast.start()
+    rowcast.settle()
+    target.sql("delete from item where id > 1")
+    with running(rowcast, "reconcile") as reconcile, Gate(target, "item", "new.id > 1") as gate:
+        gate.wait_until_reached()
+        source.sql("update item set name = 'live' where id = 1")
+        eventually(lambda: rowcast.json("audit", "item", "1"))
+    assert written(reconcile.result()[0]) == (19999, 0, 0)
+    assert target.value(
+        "select max(changed_at) > max(changed_at) filter (where name = 'live') from item"
+    )
+
+
+def test_a_group_with_a_schedule_catches_up_for_a_verify(rowcast, source, target):
+    source.sql(ITEM)
+    target.configure("schedule = every 366d")
+    rowcast.start()
+    rowcast.settle()
+    source.sql("delete from item where id > 5")
+    (result,) = rowcast.json("verify")
+    assert result["rows"] == target.value("select count(*) from item") == 5
 
 
 def test_a_scheduled_verify_keeps_evidence_and_can_repair(rowcast, source, target):
