@@ -105,7 +105,8 @@ def test_repeated_and_null_keys_are_redundant(rowcast, source, target):
         target.sql("""
             insert into t values (1, 'a'), (null, 'x'), (null, 'x'), (9, 'x'), (9, 'x');
             insert into t values (2, 'b', 'the right one');
-            update t set name = 'wrong', own = null where ctid = (select min(ctid) from t where id = 2)
+            update t set name = 'wrong', own = null
+            where ctid = (select min(ctid) from t where id = 2)
         """)
         assert counts(verify(rowcast)) == {"redundant": 6}
         result = reconcile(rowcast, "--pattern", pattern)

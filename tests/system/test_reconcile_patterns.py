@@ -122,6 +122,20 @@ def test_a_repair_that_races_live_changes_keeps_its_promise(rowcast, source, pat
         }
 
 
+def test_a_live_change_is_heeded_when_the_dataset_spells_its_key_differently(
+    rowcast, source, target
+):
+    source.sql("create table t (id numeric(5, 2) primary key, n int); insert into t values (1, 1)")
+    source.configure("[dataset stale]\ntable = public.t\nquery = select 1 as id, 2 as n")
+    target.sql("create table t (id int primary key, n int)")
+    start(rowcast, target)
+    with held_repair(rowcast, target, "--from", "stale") as job:
+        source.sql("update t set n = 3")
+        target.wait_for("select n = 3 from t")
+    assert repaired(job.result()[0]) == {"overtaken": 1}
+    assert target.value("select n from t") == 3
+
+
 def test_a_dry_run_and_max_delete_write_nothing(rowcast, source, target):
     source.sql(f"{ITEM}; {SIDE}")
     source.configure(LAGGING)
@@ -227,7 +241,8 @@ def sales(rowcast, source, target):
         delete from sale;
         insert into sale select i, date '2026-01-01' + i % 100, 0, 'right', 'own'
         from generate_series(0, 9) i union all
-        select i, date '2026-01-01' + i % 100, 0, 'extra', 'own' from generate_series(100, 109) i""")
+        select i, date '2026-01-01' + i % 100, 0, 'extra', 'own'
+        from generate_series(100, 109) i""")
 
 
 def repaired_and_extra(target):
@@ -292,14 +307,15 @@ def test_a_dataset_with_fewer_columns_leaves_the_others_alone(rowcast, target, s
     assert target.value("select amount from sale where id = 51") == -1
 
 
-def test_keep_older_than_holds_under_every_pattern_that_deletes(rowcast, source, target):
+def test_old_and_kept_rows_stay_under_every_pattern_that_deletes(rowcast, source, target):
     source.sql("create table t (id int primary key, day date); insert into t values (1, null)")
-    start(rowcast, target, "keep_older_than = 30d\nage_column = day")
+    target.sql("create table t (id int primary key, day date); insert into t values (0, null)")
+    start(rowcast, target, "keep_older_than = 30d\nage_column = day\nexisting_rows = keep")
     target.sql("insert into t values (2, '2000-01-01')")
     for pattern in ["smooth", "full-refresh", "overwrite", "exchange", "rich-exchange"]:
         target.sql("insert into t values (3, current_date)")
         assert repaired(reconcile(rowcast, "--pattern", pattern)) == {"deleted": 1}
-        assert target.column("select id from t order by 1") == [1, 2], pattern
+        assert target.column("select id from t order by 1") == [0, 1, 2], pattern
 
 
 LOG = """

@@ -85,7 +85,7 @@ select coalesce(s.rowcast_identity, t.rowcast_identity) as rowcast_identity, s.r
             else '{}' end as rowcast_columns,
        ({{deletable}} and (s.rowcast_operation = 'D' or ({{inferred}} and k.key is null))) is true
            as rowcast_removable,
-       ({{purgeable}}) is true as rowcast_purgeable
+       ({{purgeable}} and k.key is null) is true as rowcast_purgeable
        {{values}}
 from ({{right_side}}) s
 full join ({{table_side}}) t on s.rowcast_identity = t.rowcast_identity {{same_copy}}
@@ -128,8 +128,9 @@ from (select case when rowcast_surplus
                   when rowcast_fault is not null or rowcast_columns <> '{}' then 2
              end as rowcast_kind,
              case when rowcast_surplus
-                  then case when {{deletes_strays}} and (rowcast_removable or rowcast_purgeable
-                                                         or (rowcast_wanted and not rowcast_flagged))
+                  then case when {{deletes_strays}}
+                                 and (rowcast_removable or rowcast_purgeable
+                                      or (rowcast_wanted and not rowcast_flagged))
                             then 'S' end
                   when not rowcast_wanted
                   then case when not {{deletes}} then null

@@ -11,7 +11,8 @@ with owned (class, oid) as (
     union all select 'pg_class'::regclass, $1),
 dropped (class, oid) as (
     select 'pg_class'::regclass, $1::oid
-    union all select 'pg_type'::regclass, unnest(array[oid, typarray]) from pg_type where typrelid = $1
+    union all select 'pg_type'::regclass, unnest(array[oid, typarray])
+              from pg_type where typrelid = $1
     union all select 'pg_class'::regclass, objid from pg_depend
               where classid = 'pg_class'::regclass and refclassid = classid and refobjid = $1
                 and deptype = 'i')
@@ -27,7 +28,8 @@ select distinct obstacle from (
     select format('publication %I has it', pubname) from pg_publication_tables
     where (schemaname, tablename) in (select n.nspname, a.relname
                                       from pg_class a join pg_namespace n on n.oid = a.relnamespace
-                                      where a.oid = $1 or a.oid in (select pg_partition_ancestors($1)))
+                                      where a.oid = $1
+                                         or a.oid in (select pg_partition_ancestors($1)))
     union all
     select 'a subscription writes it' from pg_subscription_rel where srrelid = $1
     union all
@@ -73,7 +75,8 @@ select format('set local default_tablespace = %L; '
               (select 'with (' || string_agg(format('%s%I = %L', prefix, option_name, option_value),
                                              ', ') || ')'
                from (select '', c.reloptions
-                     union all select 'toast.', reloptions from pg_class where oid = c.reltoastrelid)
+                     union all
+                     select 'toast.', reloptions from pg_class where oid = c.reltoastrelid)
                     o (prefix, options), pg_options_to_table(options)))
 from pg_class c
 join pg_am m on m.oid = c.relam
@@ -119,7 +122,8 @@ join pg_class x on x.oid = i.indexrelid
 join pg_class c on c.oid = i.indrelid
 join pg_namespace n on n.oid = c.relnamespace
 left join pg_tablespace s on s.oid = x.reltablespace
-left join pg_constraint k on k.conindid = x.oid and k.conrelid = c.oid and k.contype in ('p', 'u', 'x')
+left join pg_constraint k
+       on k.conindid = x.oid and k.conrelid = c.oid and k.contype in ('p', 'u', 'x')
 cross join lateral (select 'rowcast_exchange_' || x.oid,
                            case when i.indisunique then 'unique ' end) v (passing, kind)
 where i.indrelid = $1 and i.indisvalid

@@ -14,13 +14,13 @@ create table pg_temp.rowcast_right (
     -- As row text, and the size of the row's.
     rowcast_key bytea,
     rowcast_size integer,
-    -- Of a log's record, which has a time or a number to order it by. A parked key has U if a change
-    -- waits with it.
+    -- Of a log's record, which has a time or a number to order it by. A parked key has U if a
+    -- change waits with it.
     rowcast_operation "char",
     rowcast_time timestamptz,
     rowcast_order numeric,
-    -- Why the row cannot be written. Unless the source could not read it, the row text follows, with
-    -- the places of the values that do not fit. Those are NULL here.
+    -- Why the row cannot be written. Unless the source could not read it, the row text follows,
+    -- with the places of the values that do not fit. Those are NULL here.
     rowcast_fault text,
     rowcast_line bytea,
     rowcast_unfit integer[]

@@ -12,6 +12,7 @@ typedef struct {
     DeltaWalk *walk;
     Arena *arena;
     VECTOR(Span) rows;
+    size_t read;
     Buffer text;
 } Paging;
 
@@ -59,6 +60,7 @@ static Error *read_row(void *context, const PGresult *row) {
     DeltaWalk *walk = paging->walk;
     walk->cursor = (uint64_t)pg_integer(row, 0, 0) + 1;
     walk->ended = false;
+    paging->read++;
     if (pg_boolean(row, 0, 1))
         return NULL;
     char action = *PQgetvalue(row, 0, 2);
@@ -93,12 +95,14 @@ Error *pages_read(Mirror *mirror, DeltaWalk *walk, Arena *arena, Rows *page) {
         sql_fill(arena, SQL_PAGE, "part", part, "weight", whole ? SQL_ROW_WEIGHT : SQL_KEY_WEIGHT,
                  "line", whole ? "d.rowcast_line" : "null", "key", findings_key(arena, mirror),
                  "fields", other_fields(arena, mirror, walk), NULL);
+    // Where the rows are large, the server should not weigh many more than fit a page.
+    size_t most = mirror->page_rows ? MIN(walk->most, 2 * mirror->page_rows) : walk->most;
     Paging paging = {.mirror = mirror, .walk = walk, .arena = arena};
-    Error *error =
-        pg_stream(mirror->pg, sql,
-                  PG_PARAMS(NUMBER(walk->cursor), NUMBER(walk->most), TRUTH(walk->leaves_parked)),
-                  read_row, &paging);
+    Error *error = pg_stream(
+        mirror->pg, sql, PG_PARAMS(NUMBER(walk->cursor), NUMBER(most), TRUTH(walk->leaves_parked)),
+        read_row, &paging);
     buffer_free(&paging.text);
+    mirror->page_rows = paging.read;
     *page = (Rows){paging.rows.items, paging.rows.count, true};
     return error;
 }

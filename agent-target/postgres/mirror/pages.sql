@@ -1,5 +1,6 @@
 -- The parts of the delta. A source's row that does not fit is still written, so that it is parked
--- with its values and tried again. A dataset's must not be: its stream would check it by other types.
+-- with its values and tried again. A dataset's must not be: its stream would check it by
+-- other types.
 -- name: emptied
 rowcast_action in ('U', 'R') and rowcast_fault is null and not rowcast_parked
 

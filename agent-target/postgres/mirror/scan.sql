@@ -5,7 +5,8 @@ case when {{value}} = {{value}}::date then {{value}}::date::text else {{value}}:
 copy {{table}} ({{fields}}) to stdout
 
 -- name: copy_rows
-copy (select {{fields}} from {{rows}} t where {{own}} and {{in_range}} and not {{flagged}}) to stdout
+copy (select {{fields}} from {{rows}} t where {{own}} and {{in_range}} and not {{flagged}})
+to stdout
 
 -- name: prepare_unmatched
 set local enable_nestloop = off

@@ -1,6 +1,7 @@
 #include "agent-target/postgres/mirror/staging.h"
 
 #include "agent-target/postgres/mirror/staging.sql.h"
+#include "agent-target/postgres/values.h"
 #include "agent-target/reconcile/changelog.h"
 #include "common/rows.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     Arena arena;
     const char *into;
     bool keys_only;
+    bool foreign;      // the keys have the stream's types, and the shape has a dataset's
     bool numbered_log; // its records are ordered by a number, not a time
     VECTOR(Staged) rows;
 
@@ -53,6 +55,13 @@ static bool takes(const Mirror *mirror, const Batch *batch, size_t field) {
            !(batch->unfit && batch->unfit[field]);
 }
 
+// Reads what the column takes from a source of any type, such as 5.00 for an integer.
+static const char *any_value(Arena *arena, const Field *field) {
+    Wire__Type number = WIRE__TYPE__INIT;
+    number.logical = WIRE__LOGICAL__LOGICAL_DECIMAL;
+    return value_cast(arena, field->column, &number, arena_format(arena, "i.c%d", field->place));
+}
+
 static const char *statement(Arena *arena, const Mirror *mirror, const Batch *batch) {
     SCOPED_BUFFER(arrays);
     SCOPED_BUFFER(fields);
@@ -69,8 +78,9 @@ static const char *statement(Arena *arena, const Mirror *mirror, const Batch *ba
         VECTOR_ADD(arena, columns, (Column *)field->column);
         buffer_format(&arrays, ", unnest($%zu::text[])", FIXED_PARAMETERS + columns.count);
         buffer_format(&fields, ", c%d", field->place);
-        buffer_format(&values, ", %s as %s", field->value, field->column->sql);
-        if (field->check)
+        buffer_format(&values, ", %s as %s",
+                      batch->foreign ? any_value(arena, field) : field->value, field->column->sql);
+        if (field->check && !batch->foreign)
             buffer_format(&checks, " and %s", field->check);
     }
     if (mirror->binding->source) {
@@ -255,22 +265,21 @@ Error *staging_add_unreadable(Mirror *mirror, Span lines) {
     return NULL;
 }
 
-static Error *add_keys(Mirror *mirror, const char *into, Span keys, bool *any_null) {
-    SCOPED(batch_free) Batch batch = {.into = into, .keys_only = true};
+Error *staging_add_doubts(Mirror *mirror, Span keys) {
+    SCOPED(batch_free) Batch batch = {.into = "pg_temp.rowcast_doubted", .keys_only = true};
     for (Span key; rows_next(&keys, &key);) {
-        *any_null |= has_null(key);
+        mirror->null_doubted |= has_null(key);
         batch_add(mirror, &batch, key, (LogRecord){0});
     }
     return store(mirror, &batch);
 }
 
-Error *staging_add_doubts(Mirror *mirror, Span keys) {
-    return add_keys(mirror, "pg_temp.rowcast_doubted", keys, &mirror->null_doubted);
-}
-
 Error *staging_add_overtaken(Mirror *mirror, Span keys) {
-    bool any_null = false;
-    return add_keys(mirror, "pg_temp.rowcast_overtaken", keys, &any_null);
+    SCOPED(batch_free) Batch batch = {.into = "pg_temp.rowcast_overtaken", .keys_only = true};
+    batch.foreign = mirror->reach.dataset != NULL;
+    for (Span key; rows_next(&keys, &key);)
+        batch_add(mirror, &batch, key, (LogRecord){0});
+    return store(mirror, &batch);
 }
 
 Error *staging_read_parked(Mirror *mirror) {

@@ -36,6 +36,7 @@ struct Mirror {
     bool null_doubted; // a key in doubt has NULL in it
     size_t culprit;    // the field that did not fit last
     uint64_t steps;    // the rows of the delta
+    size_t page_rows;  // in the last page that was read
 
     References part_parents; // the foreign keys that its rows must meet
     const char *copy;        // of an exchange, until it is swapped in

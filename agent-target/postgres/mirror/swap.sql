@@ -51,7 +51,8 @@ select statement from (
     union all
     select 20, format('drop table %s; ', name)
                || format('alter table %s set schema %I; ', copy, nspname)
-               || format('alter table %I.%I rename to %I; ', nspname, (parse_ident(copy))[2], relname)
+               || format('alter table %I.%I rename to %I; ', nspname, (parse_ident(copy))[2],
+                         relname)
                || format('alter table %s owner to %s', name, relowner::regrole)
     from t
     union all
@@ -66,7 +67,8 @@ select statement from (
                     s.name, seqstart, seqincrement, seqmin, seqmax, seqcache,
                     case when not seqcycle then 'no' end)
              || format('select setval(%L, split_part(v, '' '', 1)::bigint, '
-                       'split_part(v, '' '', 2)::boolean) from current_setting(%L) v', s.name, setting)
+                       'split_part(v, '' '', 2)::boolean) from current_setting(%L) v',
+                       s.name, setting)
         else format('alter sequence %s owned by %s.%I', s.name, t.name, attname) end
     from t, owned_sequence s
     union all
@@ -82,8 +84,9 @@ select statement from (
                                      else 'enable always' end, tgname)
     from t, triggers where tgenabled <> 'O'
     union all
-    select 60, format('create policy %I on %s as %s for %s to %s', p.policyname, t.name, p.permissive,
-                      p.cmd, (select string_agg(quote_ident(r), ', ') from unnest(p.roles) r))
+    select 60, format('create policy %I on %s as %s for %s to %s', p.policyname, t.name,
+                      p.permissive, p.cmd,
+                      (select string_agg(quote_ident(r), ', ') from unnest(p.roles) r))
                || coalesce(' using (' || p.qual || ')', '')
                || coalesce(' with check (' || p.with_check || ')', '')
     from t join pg_policies p on (p.schemaname, p.tablename) = (t.nspname, t.relname)
