@@ -236,7 +236,8 @@ static Error *check_key_addable(Fitting *fitting, const char *name) {
     if (!has_rows)
         return NULL;
     return error_hint(error_new(ERROR_OPERATOR, "it has rows, but no key column %s", name),
-                      "add and fill the column, or name an existing one in the config");
+                      "add and fill the column, name an existing one in the config, or drop the "
+                      "table to have it made anew");
 }
 
 static Error *plan_additions(Fitting *fitting) {

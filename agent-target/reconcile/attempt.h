@@ -31,8 +31,9 @@ MUST_CHECK Error *attempt_progress(Attempt *attempt, const char *stage, uint64_t
                                    uint64_t estimated_rows);
 
 // Takes the stream from its worker, between two of its transactions, and tells the mirror of the
-// keys that the live path has touched. *table is the stream's own. Fails if the table was truncated,
-// shaken or altered since the attempt began. A table that no stream writes has a stream made for it.
+// keys that the live path has touched. *table is the stream's own. Fails if the table was
+// truncated, shaken or altered since the attempt began. A table that no stream writes has a stream
+// made for it.
 MUST_CHECK Error *attempt_borrow(Attempt *attempt, Stream **stream, Table **table);
 // Gives the stream back, and returns `outcome`. After an error, its worker opens it again.
 MUST_CHECK Error *attempt_give_back(Attempt *attempt, Error *outcome);

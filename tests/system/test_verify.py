@@ -142,7 +142,9 @@ def test_a_routed_target_is_held_against_its_own_rows(rowcast):
     branch.sql("insert into item values (3, 'item 3', 3); delete from item where id = 1")
     (result,) = rowcast.json("verify", "--target", "branch", status=1)
     assert counts(result) == (1, 1, 0)
-    assert [sample["source"] for sample in result["samples"] if sample["key"]["id"] == "3"] == [None]
+    assert [sample["source"] for sample in result["samples"] if sample["key"]["id"] == "3"] == [
+        None
+    ]
 
 
 def test_each_source_of_a_shared_table_answers_for_its_own_rows(rowcast):

@@ -16,7 +16,9 @@ def test_rows_that_the_live_path_touches_are_no_difference(rowcast, source, targ
     source.configure("[dataset sideways]\ntable = public.item\nquery = select size, id from item")
     rowcast.start()
     rowcast.settle()
-    target.sql("update item set size = 0, name = 'mine' where id = 1; delete from item where id = 2")
+    target.sql(
+        "update item set size = 0, name = 'mine' where id = 1; delete from item where id = 2"
+    )
     with traffic(source, "update item set size = size + 1 where id = 10", rate=500):
         target.wait_for("select size > 10 from item where id = 10")
         for _ in range(10):
@@ -24,7 +26,10 @@ def test_rows_that_the_live_path_touches_are_no_difference(rowcast, source, targ
             assert (result["rows"], counts(result)) == (200, (1, 0, 1))
         assert result["compared_columns"] == ["id", "size"]
         assert written(rowcast.json("reconcile", "--from", "sideways")[0]) == (1, 1, 0)
-    assert target.rows("select * from item where id < 3 order by 1") == [(1, "mine", 1), (2, None, 2)]
+    assert target.rows("select * from item where id < 3 order by 1") == [
+        (1, "mine", 1),
+        (2, None, 2),
+    ]
 
 
 def test_a_lagging_dataset_gets_safety_delta_and_undoes_no_live_change(rowcast, source, target):
@@ -75,7 +80,11 @@ def test_one_layer_of_the_target_is_held_against_another(rowcast, source, target
     rowcast.settle()
     assert "dataset sizes: its query is sound" in target.run("--check").stdout
     assert counts(rowcast.json("verify", "--from", "sizes", status=1)[0]) == (8, 1, 1)
-    assert written(rowcast.json("reconcile", "--from", "sizes", "--dry-run", status=1)[0]) == (8, 1, 1)
+    assert written(rowcast.json("reconcile", "--from", "sizes", "--dry-run", status=1)[0]) == (
+        8,
+        1,
+        1,
+    )
     assert written(rowcast.json("reconcile", "--from", "sizes")[0]) == (8, 1, 1)
     assert target.rows("select sum(items), count(own) from report.sizes") == [(200, 2)]
     rowcast.cli("verify", "--from", "sizes")
