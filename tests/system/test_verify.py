@@ -182,6 +182,7 @@ def test_parked_rows_are_counted_apart_and_the_hub_hears_of_a_repair(rowcast, so
     target.configure(retry_interval="1h")
     rowcast.start()
     rowcast.settle()
+    rowcast.cli("retry", status=None)  # or the retry that follows a start would come later
     target.sql("delete from item where id = 1")
     (result,) = rowcast.json("verify", status=1)
     assert (counts(result), result["parked"]) == ((1, 0, 0), 2)

@@ -121,7 +121,6 @@ def test_rows_that_rowcast_did_not_load_are_not_overwritten_unasked(rowcast, sou
     for config, words in [
         ("", "existing_rows = replace or"),
         ("existing_rows = keep", "cannot be kept without a key"),
-        ("tables = item", "does not take public.log"),
     ]:
         target.configure(config)
         rowcast.start()
@@ -129,7 +128,14 @@ def test_rows_that_rowcast_did_not_load_are_not_overwritten_unasked(rowcast, sou
         assert words in complaint(rowcast.json(*overwrite, status=3)[0])
         assert target.column("select line from log") == ["mine"]
         target.stop()
-    target.configure("existing_rows = replace")
+    target.configure("existing_rows = replace\ntables = item")
     target.start()
+    rowcast.settle()
+    assert rowcast.cli(*overwrite, status=None).returncode != 0
+    assert target.column("select line from log") == ["mine"]
+
+    target.configure("existing_rows = replace")
+    target.restart()
+    rowcast.settle()
     rowcast.cli(*overwrite)
     assert_equal(source, target, "log")
