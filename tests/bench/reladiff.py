@@ -12,7 +12,7 @@ VERSION = "0.6.0"
 _VENV = ROOT / f"build/reladiff-{VERSION}"
 _PROGRAM = _VENV / "bin/reladiff"
 
-# The search starts at the first value of each, and tries the others one option at a time.
+# The search tries these one option at a time. A run ends once it is slower than the best so far.
 _CHOICES = {
     "bisection-threshold": (16_384, 2048, 262_144, 4_194_304),
     "bisection-factor": (32, 4, 256),
@@ -58,8 +58,15 @@ def best(site, table, keys):
     The timed runs only count the differences, since it is slow at printing them.
     """
     chosen = {name: values[0] for name, values in _CHOICES.items()}
+    if keys:  # spread out, they leave few equal segments, so it is likely best to fetch all rows
+        chosen["bisection-threshold"] = max(_CHOICES["bisection-threshold"])
     least = site.timeout
-    changes = [{name: value} for name, values in _CHOICES.items() for value in values[1:]]
+    changes = [
+        {name: value}
+        for name, values in _CHOICES.items()
+        for value in values
+        if value != chosen[name]
+    ]
     for change in ({}, *changes):
         settings = chosen | change
         outcome = _run(site, table, settings, least, "--stats")

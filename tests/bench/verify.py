@@ -11,7 +11,7 @@ from .replicators import Rowcast
 
 ROWS = 1_000_000
 _TABLE = "t0"
-_RUNS = 3
+_RUNS = 5
 
 # A third of the differences is of each kind. Those that can be are spread over the whole table.
 _DAMAGE = f"""
