@@ -283,6 +283,7 @@ def test_a_dataset_deletes_only_within_what_it_covers(rowcast, target, sales):
     assert repaired(reconcile(rowcast, "--from", "changed")) == {"updated": 1}
     for arguments, words in [
         (["--from", "recent"], "--range"),
+        (["--from", "amounts", "--since-oldest", "day"], "not one that both sides have"),
         (["--from", "changed", "--pattern", "overwrite"], "incremental"),
         (["--from", "twice"], "has the key (4) more than once"),
         (["--from", "changed", "--pattern", "log-wise"], "operation_column"),

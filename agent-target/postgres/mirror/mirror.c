@@ -40,20 +40,21 @@ static void sort_columns(Mirror *mirror) {
     }
 }
 
-static Error *find_column(Mirror *mirror, const char *name, const char *flag,
-                          const Column **column) {
-    TextList names = {0};
-    for (size_t i = 0; i < mirror->sent.count; i++)
-        VECTOR_ADD(&mirror->arena, names,
-                   mirror->mapping->shape->columns[mirror->sent.items[i]->place]->name);
-    size_t place = names_find(name, names.items, names.count);
-    if (place == names.count)
-        return error_hint(error_new(ERROR_USAGE,
-                                    "the column %s of %s is not one that both sides have", name,
-                                    flag),
-                          "name a column of the right rows that is written to the target");
-    *column = mirror->sent.items[place]->column;
-    return NULL;
+// By its name in the right rows. Returns NULL unless it is written to the table.
+static const Column *find_column(Mirror *mirror, const char *name) {
+    const Wire__Table *shape = mirror->mapping->shape;
+    const char **names = ARENA_NEW(&mirror->arena, const char *, shape->n_columns);
+    for (size_t i = 0; i < shape->n_columns; i++)
+        names[i] = shape->columns[i]->name;
+    size_t place = names_find(name, names, shape->n_columns);
+    return place < shape->n_columns ? columns_find(mirror->staged, mirror->mapping->columns[place])
+                                    : NULL;
+}
+
+static Error *unshared(const char *column, const char *flag) {
+    return error_hint(
+        error_new(ERROR_USAGE, "the column %s of %s is not one that both sides have", column, flag),
+        "name a column of the right rows that is written to the target");
 }
 
 // A log's range has limited its records, and its deletes name their rows themselves.
@@ -61,11 +62,14 @@ static Error *find_limits(Mirror *mirror) {
     const Wire__Order *order = mirror->reach.order;
     if (mirror_is_log(mirror))
         return NULL;
-    if (order->since_oldest[0])
-        TRY(find_column(mirror, order->since_oldest, "--since-oldest", &mirror->oldest_column));
+    mirror->oldest_column = find_column(mirror, order->since_oldest);
+    if (order->since_oldest[0] && !mirror->oldest_column)
+        return unshared(order->since_oldest, "--since-oldest");
     if (!pg_range_is_set(order->range))
         return NULL;
-    TRY(find_column(mirror, order->range->column, "--range", &mirror->range_column));
+    mirror->range_column = find_column(mirror, order->range->column);
+    if (!mirror->range_column)
+        return unshared(order->range->column, "--range");
     SCOPED_RESULT(type);
     TRY(pg_query(mirror->pg, SQL_COLUMN_TYPE,
                  PG_PARAMS(mirror->part.oid, NUMBER((uint64_t)mirror->range_column->number)),

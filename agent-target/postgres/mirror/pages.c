@@ -131,7 +131,7 @@ Error *pages_delete_strays(Mirror *mirror, Destination *writing) {
     }
 }
 
-static void add_count(Wire__Repair *repair, char action, uint64_t count) {
+static void add_count(Wire__Repair *repair, int action, uint64_t count) {
     repair->inserted += action == 'I' ? count : 0;
     repair->updated += action == 'U' ? count : 0;
     repair->deleted += action == 'D' || action == 'S' ? count : 0;
