@@ -6,7 +6,8 @@ from harness.gate import Gate
 
 ROWS = 60_000
 SEARCH_WAITS = """
-select exists (select from pg_locks where relation = 'rowcast.target_kept'::regclass and not granted)
+select exists (select from pg_locks
+               where relation = 'rowcast.target_kept'::regclass and not granted)
 """
 
 
@@ -14,7 +15,8 @@ def add_two_tables(source, target, more=""):
     for name in "ab":
         source.sql(f"""
             create table {name} (id int primary key, pad text);
-            insert into {name} select i, repeat(md5(i::text), 4) from generate_series(1, {ROWS}) i""")
+            insert into {name}
+            select i, repeat(md5(i::text), 4) from generate_series(1, {ROWS}) i""")
         target.sql(f"create table {name} (id int primary key, pad text {more})")
 
 

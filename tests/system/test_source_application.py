@@ -54,8 +54,8 @@ def test_an_open_session_can_write_after_each_change_to_the_key(rowcast, source,
 
 @pytest.mark.parametrize("layout", ["", "inherits (base)"], ids=["statement", "row"])
 def test_no_name_of_a_key_column_can_upset_its_trigger(rowcast, source, target, layout):
-    names = """key keys n o k r part count action turn began done nothing found new old tg_op rowcast
-        rowcast_rows rowcast_old text perform return insert elsif null select capture at"""
+    names = """key keys n o k r part count action turn began done nothing found new old tg_op
+        rowcast rowcast_rows rowcast_old text perform return insert elsif null select capture at"""
     keys = [f'"{name}"' for name in names.split()]
     columns = ", ".join(f"{key} serial" for key in keys)
     source.sql(f"""
