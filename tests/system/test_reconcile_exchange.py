@@ -221,3 +221,28 @@ def test_a_crash_leaves_the_table_whole_and_no_copy(rowcast, source, target):
     target.start()
     eventually(lambda: target.value(COPIES) == 0, "the copy to go")
     assert "shaking" not in target.log
+
+
+def test_rows_that_break_a_constraint_neither_get_in_nor_hold_the_job(rowcast, source, target):
+    tables = """create table t (id int primary key, n int);
+        create table owner (id int primary key);
+        create table part (id int primary key, owner int references owner) partition by list (id);
+        create table part1 partition of part default"""
+    rowcast.both(tables)
+    source.sql("""insert into t values (1, -1), (2, 2), (3, -3);
+        insert into owner values (1); insert into part values (1, 1)""")
+    rowcast.start()
+    rowcast.settle()
+    target.sql("alter table t add check (n > 0) not valid; delete from t where id > 1")
+    source.sql("update t set n = -2 where id = 1")
+    rowcast.settle()
+    result = reconcile(rowcast, "t", "--pattern", "exchange", status=1)
+    assert repaired(result) == {"inserted": 1, "refused": 2}
+    assert target.rows("select * from t order by 1") == [(1, -1), (2, 2)]
+    assert (
+        target.value("select convalidated from pg_constraint where conname = 't_n_check'") is False
+    )
+
+    target.as_role("postgres").sql("set session_replication_role = replica; delete from owner")
+    result = reconcile(rowcast, "part", "--pattern", "exchange", "--partition", "part1", status=3)
+    assert "its rows break a constraint" in complaint(result)

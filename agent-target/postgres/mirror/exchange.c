@@ -151,7 +151,11 @@ static Error *swap(Mirror *mirror, void *context) {
     (void)context;
     const char *oid = mirror->part.oid;
     const char *fingerprint = NULL;
-    TRY(filling_catch_up(mirror));
+    Error *error = filling_catch_up(mirror);
+    // A live change conflicts with a repaired row. The next attempt sees both.
+    if (error && error->class == ERROR_ROW)
+        error->class = ERROR_RETRY;
+    TRY(error);
     TRY(pg_run(mirror->pg, SQL_BE_IMPATIENT, NULL));
     TRY(filling_run_script(mirror, SQL_REFER));
     TRY(filling_run_script(mirror, SQL_LOCK));
@@ -176,10 +180,11 @@ Error *exchange_swap(Mirror *mirror, bool *swapped) {
         error_free(error);
         return NULL;
     }
-    // A live change conflicts with a repaired row. The next attempt sees both.
-    if (error->class == ERROR_ROW)
-        error->class = ERROR_RETRY;
-    return error;
+    if (error->class != ERROR_ROW)
+        return error;
+    return error_hint(
+        error_context(error, "its rows break a constraint, so it was not exchanged"),
+        "reconcile the tables that it refers to first, or use --pattern full-refresh");
 }
 
 // One that was not valid before is tried too, since a crash may have come between the two steps.

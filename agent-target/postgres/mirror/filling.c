@@ -129,8 +129,9 @@ static Error *fill_carefully(Mirror *mirror, const NewRow *row) {
     const char *sql = sql_fill(&arena, SQL_WRITE_SOME, "copy", mirror->copy, "assignments",
                                assignments.data, "match", binding->exact_match, "columns",
                                row->columns.data, "values", row->values.data, NULL);
-    return mirror_narrow(mirror, mirror->steps,
-                         (Narrowing){write_some, leave_to_writer, (void *)sql});
+    TRY(mirror_narrow(mirror, mirror->steps,
+                      (Narrowing){write_some, leave_to_writer, (void *)sql}));
+    return filling_run_script(mirror, SQL_DROP_LAX_CHECKS);
 }
 
 // The copy gets its foreign keys only at the swap, or its rows would hold up the live deletes of
@@ -161,6 +162,10 @@ Error *filling_fill(Mirror *mirror) {
     TRY(describe_new_row(mirror, &row));
     TRY(mirror_run(mirror, SQL_CHOOSE_ROWS, NULL));
     TRY(drop_orphans(mirror, &found));
+    SCOPED_RESULT(lax);
+    TRY(pg_query(mirror->pg, SQL_LAX_CHECKS, PG_PARAMS(mirror->part.oid), &lax));
+    if (pg_boolean(lax, 0, 0))
+        return fill_carefully(mirror, &row);
     mirror_begin_try(mirror);
     Error *error = mirror_end_try(mirror, fill_at_once(mirror, &row));
     if (!error || error->class != ERROR_ROW)

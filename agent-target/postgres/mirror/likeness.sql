@@ -135,14 +135,22 @@ select format('alter table %s add constraint rowcast_exchange check (%s)', $2::t
               coalesce(pg_get_partition_constraintdef(oid), 'true'))
 from pg_class where oid = $1 and relispartition
 
--- A partition must have its parent's foreign keys, checked, when it is attached. The table's own
--- are checked after the swap.
+-- The checks that are NOT VALID hold for repaired rows, but not for those that come over as they are.
+-- name: lax_checks
+select exists (select from pg_constraint where conrelid = $1 and contype = 'c' and not convalidated)
+
+-- name: drop_lax_checks
+select format('alter table %s drop constraint %I', $2::text, conname)
+from pg_constraint where conrelid = $1 and contype = 'c' and not convalidated
+
+-- Puts those checks back too. A partition must have its parent's foreign keys, checked, when it is
+-- attached. The table's own are checked after the swap.
 -- name: refer
 select format('alter table %s add constraint %I %s %s', $2::text, k.conname,
               pg_get_constraintdef(k.oid),
               case when k.conparentid = 0 and k.convalidated then 'not valid' end)
 from pg_constraint k
-where k.conrelid = $1 and k.contype = 'f'
+where k.conrelid = $1 and (k.contype = 'f' or (k.contype = 'c' and not k.convalidated))
   and not exists (select from pg_constraint where oid = k.conparentid and conrelid = $1)
 
 -- A parent comes first, as it does for readers.
