@@ -121,6 +121,10 @@ static Error *add_keyless(Draft *draft, const Agent *target, const Agent *source
         task->dataset->table = add_item(draft, task, name)->name;
         return NULL;
     }
+    // One that has lost its key is listed with its stream.
+    Pattern exact = {.schema = {name.schema, true}, .table = {name.table, true}};
+    if (model_publishes(draft->model, source, &exact))
+        return NULL;
     Error *error = error_hint(error_new(ERROR_USAGE, "table %s has no key to compare its rows by",
                                         table_name_text(draft->arena, name)),
                               "give it a key, or copy it with `reconcile --pattern overwrite`");

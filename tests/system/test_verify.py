@@ -225,3 +225,24 @@ def test_a_table_that_cannot_be_checked_says_why_and_the_next_goes_on(rowcast, s
     target.wait_for_log(r"shop/main: the table public.dropped is missing")
     (result,) = rowcast.json("verify", "sound", status=3)
     assert "public.dropped is missing" in complaint(result)
+
+
+def test_a_table_that_has_lost_its_key_is_listed_once(rowcast, source, target):
+    source.sql(ITEM)
+    rowcast.start()
+    rowcast.settle()
+    source.sql("alter table item drop constraint item_pkey")
+    rowcast.settle()
+    assert [result["result"] for result in rowcast.json("verify", status=3)] == ["unchecked"]
+
+
+def test_no_name_of_a_column_confuses_the_comparison(rowcast, source, target):
+    names = "verdict t s d v side page next pairs key number size time stream step place".split()
+    source.sql(f"""create table t (id int primary key, {", ".join(f"{n} text" for n in names)});
+        insert into t (id) values (1), (2)""")
+    rowcast.start()
+    rowcast.settle()
+    for pattern in ["smooth", "overwrite", "exchange"]:
+        target.sql("delete from t where id = 1; update t set verdict = 'wrong'")
+        (result,) = rowcast.json("reconcile", "--pattern", pattern)
+        assert (written(result), len(result["samples"])) == ((1, 1, 0), 2)

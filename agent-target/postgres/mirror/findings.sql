@@ -22,7 +22,7 @@ select {{difference}} from pg_temp.rowcast_delta d where rowcast_verdict is not 
 select {{difference}}, d.rowcast_wanted and not d.rowcast_surplus
                        and (d.rowcast_fault is null or d.rowcast_line is not null),
        d.rowcast_line, d.rowcast_present {{values}}
-from generate_series(0, 3) verdict,
-     lateral (select * from pg_temp.rowcast_delta where rowcast_verdict = verdict limit 5) d
+from generate_series(0, 3) v (verdict),
+     lateral (select * from pg_temp.rowcast_delta where rowcast_verdict = v.verdict limit 5) d
 left join lateral (select * from {{rows}}
                    where tableoid = d.rowcast_holder and ctid = d.rowcast_place offset 0) t on true
