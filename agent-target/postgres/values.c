@@ -77,6 +77,12 @@ bool value_is_plain(const Column *column, const Wire__Type *type) {
            (takes_any_text || normalises || column->is_enum || capacity_covers(target, source));
 }
 
+bool value_sorts_alike(const Column *column, const Wire__Type *type) {
+    return (is_text(column->capacity) && !column->capacity.array) ==
+           (type->logical == WIRE__LOGICAL__LOGICAL_TEXT ||
+            type->logical == WIRE__LOGICAL__LOGICAL_PADDED_TEXT);
+}
+
 static const char *brackets(Capacity capacity) {
     return capacity.array ? "[]" : "";
 }
@@ -97,6 +103,28 @@ const char *value_cast(Arena *arena, const Column *column, const Wire__Type *typ
         !integer_digits(capacity_of(type)))
         text = arena_format(arena, "%s::numeric%s", text, brackets(column->capacity));
     return arena_format(arena, "%s::%s", text, column->type);
+}
+
+// Digits and characters that the source's type has no room for stay.
+const char *value_respell(Arena *arena, const Column *column, const Wire__Type *type,
+                          const char *value) {
+    Capacity target = column->capacity;
+    Capacity source = capacity_of(type);
+    bool fixed = target.modifier >= 0;
+    bool scaled = is(source, "numeric") && source.modifier >= 0;
+    if (target.array || source.array)
+        return value;
+    if ((is(target, "numeric") && fixed &&
+         (scaled || type->logical == WIRE__LOGICAL__LOGICAL_INTEGER)) ||
+        (integer_digits(target) && scaled))
+        return arena_format(arena, "round(%s::numeric, greatest(%d, min_scale(%s::numeric)))",
+                            value, scaled ? scale(source) : 0, value);
+    if (is(target, "bpchar") && fixed && is(source, "bpchar") && source.modifier >= 0)
+        return arena_format(arena, "rpad(%s::text, greatest(%d, length(%s::text)))", value,
+                            source.modifier - 4, value);
+    if (is(target, "date") && (is(source, "timestamp") || is(source, "timestamptz")))
+        return arena_format(arena, "%s::%s", value, source.builtin);
+    return value;
 }
 
 // A value that prints differently may be the same one all the same.

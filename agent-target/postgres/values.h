@@ -9,9 +9,14 @@ bool capacity_covers(Capacity wide, Capacity narrow);
 
 // Whether every value of the source's type is read into the column exactly, or fails to be read.
 bool value_is_plain(const Column *column, const Wire__Type *type);
+// False if one of the two is text and the other is not.
+bool value_sorts_alike(const Column *column, const Wire__Type *type);
 // SQL that turns the SQL `text` into a value for the column.
 const char *value_cast(Arena *arena, const Column *column, const Wire__Type *type,
                        const char *text);
+// SQL for a value of the column as the source's type spells it, if the column spells it otherwise.
+const char *value_respell(Arena *arena, const Column *column, const Wire__Type *type,
+                          const char *value);
 // A condition that holds if that value is exact, and otherwise raises a row error. NULL if
 // the cast cannot change it.
 const char *value_check(Arena *arena, const Column *column, const Wire__Type *type,

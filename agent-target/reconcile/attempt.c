@@ -87,7 +87,7 @@ Error *attempt_open_mirror(Attempt *attempt, bool whole) {
     const Wire__Assignment *assignment = attempt->assignment;
     Table *table = attempt->table;
     TRY(table_blame(table, attempt->agent->driver->inspect(attempt->destination, table)));
-    Reach reach = {assignment->order, assignment->dataset, whole};
+    Reach reach = {assignment->order, assignment->dataset, attempt->errand->shape, whole};
     TRY(attempt->driver->open(attempt->destination, table, reach, &attempt->mirror));
     return assignment->order->repairs ? pattern_check(attempt) : NULL;
 }

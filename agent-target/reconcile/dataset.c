@@ -125,9 +125,11 @@ static Error *get_ready(Copying *copying) {
     if (!attempt->errand->lender)
         return standalone_examine(attempt, &copying->standing);
     TRY(live_join(attempt, SPOOL_FROM_NOW));
+    if (assignment->own_dataset)
+        TRY(standalone_rule_out(attempt));
     // What rules the pattern out shows before the wait. A log's mirror needs the log's columns.
     if (assignment->order->repairs && !assignment->dataset->operation_column[0])
-        TRY(attempt_open_mirror(attempt, true));
+        TRY(attempt_open_mirror(attempt, false));
     return pass_safety_delta(attempt);
 }
 

@@ -12,6 +12,7 @@ typedef struct Mirror Mirror;
 typedef struct {
     const Wire__Order *order;     // its range, since_oldest, partition and pattern
     const Wire__Dataset *dataset; // or NULL
+    const Wire__Table *streamed;  // the stream's shape, or NULL without a stream
     bool whole;                   // all rows in range; otherwise only the keys of doubt()
 } Reach;
 

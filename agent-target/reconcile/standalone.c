@@ -82,6 +82,23 @@ Error *standalone_examine(Attempt *attempt, Standing *standing) {
                                 &standing->columns, &standing->key);
 }
 
+Error *standalone_rule_out(Attempt *attempt) {
+    const Mapping *streamed = attempt->table->mapping;
+    Table layer = {.mapping = mapping_new(attempt->agent->config, "", streamed->shape)};
+    Finding finding = {0};
+    Error *error =
+        attempt->agent->driver->examine(attempt->destination, &layer, &attempt->arena, &finding);
+    mapping_free(layer.mapping);
+    if (error || !finding.exists || finding.rival || finding.loops)
+        return error;
+    return error_hint(error_new(ERROR_OPERATOR,
+                                "the dataset %s could be for this target's own table %s, or for "
+                                "%s, which the source's table of that name goes into",
+                                attempt->assignment->dataset->name, streamed->name,
+                                streamed->destination),
+                      "give the target's own table another name or schema");
+}
+
 static size_t place_of(const Mapping *mapping, const char *column) {
     size_t place = 0;
     while (place < mapping->shape->n_columns &&

@@ -14,6 +14,9 @@ typedef struct {
 // Opens the attempt's connection, and maps its table by name alone. Fails if that is not to be
 // used.
 MUST_CHECK Error *standalone_examine(Attempt *attempt, Standing *standing);
+// For an own dataset that was taken to be for a stream's table. Fails if its name could as well
+// mean another layer.
+MUST_CHECK Error *standalone_rule_out(Attempt *attempt);
 // Maps the table anew by the dataset's shape, and for a repair creates or fits it. If the shape has
 // to be reordered for the table's key, *places is set as in Intake.
 MUST_CHECK Error *standalone_take(Attempt *attempt, const Standing *standing, Wire__Table *shape,

@@ -179,12 +179,28 @@ static Error *choose_columns(Matcher *matcher) {
     return order->route && !has(names, order->route) ? lacking("routing", order->route) : NULL;
 }
 
+// The column that the dataset's section names so, which has been chosen.
+static const char *chosen_as(const Matcher *matcher, const char *name) {
+    return matcher->names.items[names_find(name, matcher->names.items, matcher->names.count)];
+}
+
+// A key's newest record must not be hidden by its values, so the target judges a range on those.
+static bool is_logged_value(const Matcher *matcher, size_t place) {
+    const Wire__Dataset *dataset = matcher->order->dataset;
+    const char *name = matcher->chosen.items[place];
+    return dataset->operation_column[0] && place >= matcher->shape->key_columns &&
+           strcmp(name, chosen_as(matcher, dataset->operation_column)) != 0 &&
+           strcmp(name, chosen_as(matcher, dataset->time_column)) != 0;
+}
+
 static Error *bind_range(const Matcher *matcher, const char **condition) {
     const Wire__Range *range = matcher->order->range;
     size_t place = 0;
     if (!pg_range_is_set(range))
         return NULL;
     TRY(pg_range_column(range, matcher->chosen, &place));
+    if (is_logged_value(matcher, place))
+        return NULL;
     const char *name = matcher->chosen.items[place];
     return pg_range_bind(matcher->pg, matcher->arena, range, sql_name(matcher->arena, name),
                          PQftype(matcher->fields, (int)place_in(matcher->names, name)), condition);
@@ -206,6 +222,32 @@ static void add_names(Buffer *out, TextList names) {
     }
 }
 
+static const char *select_rows(const Matcher *matcher, const char *range) {
+    Arena *arena = matcher->arena;
+    const PgDatasetOrder *order = matcher->order;
+    const Wire__Dataset *dataset = order->dataset;
+    SCOPED_BUFFER(outputs);
+    SCOPED_BUFFER(names);
+    add_names(&outputs, matcher->chosen);
+    add_names(&names, matcher->names);
+    if (order->route && dataset->operation_column[0]) {
+        SCOPED_BUFFER(key);
+        add_names(&key,
+                  (TextList){.items = matcher->chosen.items, .count = matcher->shape->key_columns});
+        return sql_fill(arena, SQL_SELECT_ROUTED_LOG, "outputs", outputs.data, "query",
+                        matcher->query, "names", names.data, "range", range, "key", key.data,
+                        "restricted", order->restricted ? "true" : "false", "route",
+                        sql_name(arena, order->route), "operation",
+                        sql_name(arena, chosen_as(matcher, dataset->operation_column)), "time",
+                        sql_name(arena, chosen_as(matcher, dataset->time_column)), NULL);
+    }
+    if (order->route)
+        buffer_format(&outputs, ", %s", sql_name(arena, order->route));
+    return sql_fill(arena, SQL_SELECT_DATASET, "outputs", outputs.data, "query", matcher->query,
+                    "table", order->wanted ? matcher->shape->name : "dataset", "names", names.data,
+                    "range", range, "filter", is_filtered(matcher) ? order->filter : "true", NULL);
+}
+
 static Error *open_dataset(Matcher *matcher, PgDataset *opened) {
     Arena *arena = matcher->arena;
     const PgDatasetOrder *order = matcher->order;
@@ -220,17 +262,7 @@ static Error *open_dataset(Matcher *matcher, PgDataset *opened) {
     TRY(choose_columns(matcher));
     const char *range = "true";
     TRY(bind_range(matcher, &range));
-
-    SCOPED_BUFFER(outputs);
-    SCOPED_BUFFER(names);
-    add_names(&outputs, matcher->chosen);
-    if (order->route)
-        buffer_format(&outputs, ", %s", sql_name(arena, order->route));
-    add_names(&names, matcher->names);
-    const char *select =
-        sql_fill(arena, SQL_SELECT_DATASET, "outputs", outputs.data, "query", matcher->query,
-                 "table", order->wanted ? shape->name : "dataset", "names", names.data, "range",
-                 range, "filter", is_filtered(matcher) ? order->filter : "true", NULL);
+    const char *select = select_rows(matcher, range);
     *opened = (PgDataset){order->dataset, shape, is_filtered(matcher),
                           arena_format(arena, "copy (%s) to stdout", select)};
     return blame_query(pg_run(matcher->pg, arena_format(arena, "%s limit 0", select), NULL));

@@ -16,6 +16,7 @@ typedef struct {
     // What a source holds back of that table.
     TextList withheld;  // columns that the query may have, and that are left out
     const char *route;  // a column that the query must have, or NULL. It follows each row.
+    bool restricted;    // only some of its values will be sent
     const char *filter; // as SQL, or NULL. It counts if the query has all of `filtered`,
     TextList filtered;  // and is no change log.
 } PgDatasetOrder;

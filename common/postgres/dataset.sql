@@ -18,3 +18,17 @@ order by u.place
 
 -- name: select_dataset
 select {{outputs}} from {{query}} {{table|name}} ({{names}}) where {{range}} and ({{filter}})
+
+-- A key's records travel in order, under the route of the newest, since another route would take an
+-- older record for the newest. A delete without a route has that of the record before it.
+-- name: select_routed_log
+select {{outputs}}, rowcast_route
+from (select *, first_value({{route}}) over (partition by {{key}}
+                                             order by rowcast_bare, {{time}} desc, rowcast_number desc)
+                    as rowcast_route
+      from (select *, pg_catalog.row_number() over () as rowcast_number,
+                   {{route}} is null and {{operation}}::pg_catalog.text ilike 'd%' as rowcast_bare
+            from {{query}} dataset ({{names}})
+            where {{range}}) numbered) routed
+where not {{restricted}} or rowcast_bare or {{route}} is not distinct from rowcast_route
+order by rowcast_number

@@ -206,6 +206,7 @@ static Error *query(View *view, const Wire__Dataset *dataset, RowSink sink) {
     PgDatasetOrder order =
         subject_order(&view->arena, view->config, dataset, view->table ? &view->table->plan : NULL);
     order.range = view->scope->range;
+    order.restricted = view->scope->restricted;
     PgDataset opened;
     TRY(pg_connect(config_text(view->config, "database"), "rowcast-source", &view->pg));
     TRY(start_watching(view));

@@ -87,7 +87,7 @@ static const char *printed_key(Arena *arena, const Mirror *mirror) {
         const char *value = arena_format(arena, "coalesce(s.%s, %s)", field->column->sql,
                                          column_operand(arena, field->column, "t"));
         buffer_separate(&list, ", ");
-        buffer_add_text(&list, mirror_text(arena, scan_printed(arena, mirror, field, value)));
+        buffer_add_text(&list, mirror_text(arena, scan_printed_key(arena, mirror, field, value)));
     }
     return arena_text(arena, buffer_text(&list));
 }

@@ -8,6 +8,7 @@
 #include "agent-target/postgres/mirror/pages.h"
 #include "agent-target/postgres/mirror/scan.h"
 #include "agent-target/postgres/mirror/staging.h"
+#include "agent-target/postgres/values.h"
 #include "common/postgres/range.h"
 
 #include <stdlib.h>
@@ -57,19 +58,44 @@ static Error *unshared(const char *column, const char *flag) {
         "name a column of the right rows that is written to the target");
 }
 
-// A log's range has limited its records, and its deletes name their rows themselves.
+// A range on a log's own columns has chosen its records, and says nothing about the table's rows.
+static bool chooses_records(const Mirror *mirror) {
+    const Wire__Dataset *dataset = mirror->reach.dataset;
+    const char *names[] = {dataset->time_column, dataset->operation_column};
+    return names_find(mirror->reach.order->range->column, names, COUNT_OF(names)) < COUNT_OF(names);
+}
+
+// The right rows were chosen by their own type. One that is in range only here would be taken for
+// redundant.
+static Error *check_range_order(const Mirror *mirror) {
+    const Column *column = mirror->range_column;
+    const Field *field = mirror->binding->fields.items;
+    while (field->column != column)
+        field++;
+    const Wire__Type *type = mirror->mapping->shape->columns[field->place]->type;
+    if (value_sorts_alike(column, type) && (field->plain || !mirror->mapping->lossy))
+        return NULL;
+    Error *error = error_new(ERROR_USAGE,
+                             "the range would cover other rows in the column %s (%s) than in "
+                             "the right rows (%s)",
+                             column->name, column->type, type->name);
+    return mirror->reach.dataset
+               ? error_hint(error, "cast it to %s in the dataset's query", column->type)
+               : error_hint(error, "choose a column that has the same type at both ends");
+}
+
 static Error *find_limits(Mirror *mirror) {
     const Wire__Order *order = mirror->reach.order;
-    if (mirror_is_log(mirror))
-        return NULL;
     mirror->oldest_column = find_column(mirror, order->since_oldest);
     if (order->since_oldest[0] && !mirror->oldest_column)
         return unshared(order->since_oldest, "--since-oldest");
-    if (!pg_range_is_set(order->range))
+    if (!pg_range_is_set(order->range) || (mirror_is_log(mirror) && chooses_records(mirror)))
         return NULL;
     mirror->range_column = find_column(mirror, order->range->column);
     if (!mirror->range_column)
         return unshared(order->range->column, "--range");
+    if (mirror->reach.whole && !mirror_is_log(mirror))
+        TRY(check_range_order(mirror));
     SCOPED_RESULT(type);
     TRY(pg_query(mirror->pg, SQL_COLUMN_TYPE,
                  PG_PARAMS(mirror->part.oid, NUMBER((uint64_t)mirror->range_column->number)),

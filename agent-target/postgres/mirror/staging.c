@@ -33,7 +33,7 @@ typedef struct {
     Arena arena;
     const char *into;
     bool keys_only;
-    bool foreign;      // the keys have the stream's types, and the shape has a dataset's
+    bool streamed;     // the keys have the stream's types, which a dataset's need not be
     bool numbered_log; // its records are ordered by a number, not a time
     VECTOR(Staged) rows;
 
@@ -55,11 +55,16 @@ static bool takes(const Mirror *mirror, const Batch *batch, size_t field) {
            !(batch->unfit && batch->unfit[field]);
 }
 
-// Reads what the column takes from a source of any type, such as 5.00 for an integer.
-static const char *any_value(Arena *arena, const Field *field) {
-    Wire__Type number = WIRE__TYPE__INIT;
-    number.logical = WIRE__LOGICAL__LOGICAL_DECIMAL;
-    return value_cast(arena, field->column, &number, arena_format(arena, "i.c%d", field->place));
+static Field field_of(Arena *arena, const Mirror *mirror, const Batch *batch, size_t number) {
+    Field field = *mirror->sent.items[number];
+    if (!batch->streamed || !mirror->reach.streamed)
+        return field;
+    const Wire__Type *type = mirror->reach.streamed->columns[field.place]->type;
+    const char *text = arena_format(arena, "i.c%d", field.place);
+    field.value = value_cast(arena, field.column, type, text);
+    field.check =
+        value_is_plain(field.column, type) ? NULL : value_check(arena, field.column, type, text);
+    return field;
 }
 
 static const char *statement(Arena *arena, const Mirror *mirror, const Batch *batch) {
@@ -78,10 +83,10 @@ static const char *statement(Arena *arena, const Mirror *mirror, const Batch *ba
         VECTOR_ADD(arena, columns, (Column *)field->column);
         buffer_format(&arrays, ", unnest($%zu::text[])", FIXED_PARAMETERS + columns.count);
         buffer_format(&fields, ", c%d", field->place);
-        buffer_format(&values, ", %s as %s",
-                      batch->foreign ? any_value(arena, field) : field->value, field->column->sql);
-        if (field->check && !batch->foreign)
-            buffer_format(&checks, " and %s", field->check);
+        Field read = field_of(arena, mirror, batch, i);
+        buffer_format(&values, ", %s as %s", read.value, field->column->sql);
+        if (read.check)
+            buffer_format(&checks, " and %s", read.check);
     }
     if (mirror->binding->source) {
         const Field *source = &mirror->binding->fields.items[mirror->sent.count];
@@ -193,9 +198,10 @@ static Error *insert_unfit(Mirror *mirror, void *context, uint64_t number, const
     batch.unfit = ARENA_NEW(&arena, bool, mirror->sent.count);
     for (size_t tried = 0, start = mirror->culprit; tried < mirror->sent.count; tried++) {
         size_t i = (start + tried) % mirror->sent.count;
-        if (takes(mirror, &batch, i))
-            TRY(probe(mirror, mirror->sent.items[i], batch.rows.items[number].text,
-                      &batch.unfit[i]));
+        if (takes(mirror, &batch, i)) {
+            Field field = field_of(&arena, mirror, &batch, i);
+            TRY(probe(mirror, &field, batch.rows.items[number].text, &batch.unfit[i]));
+        }
         if (!batch.unfit[i])
             continue;
         mirror->culprit = i;
@@ -275,8 +281,8 @@ Error *staging_add_doubts(Mirror *mirror, Span keys) {
 }
 
 Error *staging_add_overtaken(Mirror *mirror, Span keys) {
-    SCOPED(batch_free) Batch batch = {.into = "pg_temp.rowcast_overtaken", .keys_only = true};
-    batch.foreign = mirror->reach.dataset != NULL;
+    SCOPED(batch_free) Batch batch = {
+        .into = "pg_temp.rowcast_overtaken", .keys_only = true, .streamed = true};
     for (Span key; rows_next(&keys, &key);)
         batch_add(mirror, &batch, key, (LogRecord){0});
     return store(mirror, &batch);
@@ -286,7 +292,8 @@ Error *staging_read_parked(Mirror *mirror) {
     TRY(pg_run(mirror->pg, SQL_FORGET_PARKED, NULL));
     SCOPED_BUFFER(cursor);
     while (!mirror_is_keyless(mirror)) {
-        SCOPED(batch_free) Batch batch = {.into = "pg_temp.rowcast_parked", .keys_only = true};
+        SCOPED(batch_free) Batch batch = {
+            .into = "pg_temp.rowcast_parked", .keys_only = true, .streamed = true};
         SCOPED_RESULT(page);
         TRY(pg_query(
             mirror->pg, SQL_PARKED_KEYS,
