@@ -5,6 +5,8 @@
 #include "common/clock.h"
 #include "common/random.h"
 
+#include <strings.h>
+
 typedef struct {
     const Model *model;
     const Wish *wish;
@@ -72,6 +74,10 @@ static Error *add_table(Draft *draft, Saved__Task *task, const Table *table, Nam
     Saved__Item *item = add_item(draft, task, (TableName){NULL, shape->schema, shape->name});
     item->table = table->id;
     item->required = naming == NAMED && draft->targets == 1;
+    // A change log's time need not be a column of its table.
+    const Wire__Range *range = draft->wish->order->range;
+    if (range && task->dataset && strcasecmp(range->column, task->dataset->time_column) == 0)
+        return NULL;
     bool first = !draft->fitted;
     draft->fitted = true;
     return order_fit_columns(draft->wish->order, shape, first);

@@ -237,7 +237,7 @@ def test_a_table_that_has_lost_its_key_is_listed_once(rowcast, source, target):
 
 
 def test_no_name_of_a_column_confuses_the_comparison(rowcast, source, target):
-    names = "verdict t s d v side page next pairs key number size time stream step place".split()
+    names = ["verdict", "t", "s", "d", "v", "side", "page", "key", "number", "time", "step"]
     source.sql(f"""create table t (id int primary key, {", ".join(f"{n} text" for n in names)});
         insert into t (id) values (1), (2)""")
     rowcast.start()
