@@ -123,9 +123,11 @@ class Deployment:
 
     def logs(self):
         """The end of each log, by title."""
-        with self.cluster.log_path.open("rb") as server_log:
-            server_log.seek(self._server_log_start)
-            logs = {"PostgreSQL": server_log.read().decode(errors="replace")}
+        logs = {}
+        # The server's folder is gone when the last test of a run fails in its clean-up.
+        with contextlib.suppress(FileNotFoundError), self.cluster.log_path.open("rb") as log:
+            log.seek(self._server_log_start)
+            logs["PostgreSQL"] = log.read().decode(errors="replace")
         logs |= {program.name: program.log for program in self.programs}
         return {
             f"log of {name}": "\n".join(line[:500] for line in log.splitlines()[-_LOG_LINES_SHOWN:])
