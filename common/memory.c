@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_KEPT (16 * MIB)
+#define MOST_KEPT (2 * MIB)
 #define FIRST_BLOCK (2 * KIB)
 #define LARGEST_BLOCK (64 * KIB)
 
