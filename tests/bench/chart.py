@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 from .replicators import REPLICATORS
 from .results import NoFigure
 
-_PANEL_WIDTH, _PANEL_HEIGHT = 420, 160
+_PANEL_WIDTH, _PANEL_HEIGHT = 440, 160
 _LABELS, _LONGEST_BAR, _LINE = 80, 270, 20
 
 
