@@ -21,6 +21,7 @@ _SETTINGS = {
     "unix_socket_directories": "",
     "fsync": "off",
     "full_page_writes": "off",
+    "password_encryption": "scram-sha-256",
     "max_connections": 200,
     "max_prepared_transactions": 10,
     "log_checkpoints": "off",
@@ -78,7 +79,7 @@ class Cluster:
             for name, value in (self._settings | {"port": self.port}).items():
                 print(f"{name} = '{value}'", file=config)
         self.start()
-        self.admin.sql("set password_encryption = 'scram-sha-256'; create role with_password")
+        self.admin.sql("create role with_password")
         self.admin.sql("create role app login")
         self.version = int(self.admin.value("show server_version_num")) // 10000
 
