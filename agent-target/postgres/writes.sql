@@ -14,8 +14,9 @@ update {{rows}} t set {{assignments}} from s
 where {{guards}} and {{match}} and {{differs}}
 returning 1
 
+-- It gives no row, but the guards must run: the planner would drop them from "... and false".
 -- name: no_update
-select where {{guards}} and false
+select where not ({{guards}})
 
 -- name: delete
 with {{s}}
