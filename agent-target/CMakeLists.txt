@@ -12,7 +12,6 @@ add_executable(rowcast-target
   lane.c
   lender.c
   listing.c
-  lines.c
   main.c
   mapping.c
   needs.c

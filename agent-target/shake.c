@@ -1,10 +1,10 @@
 #include "agent-target/shake.h"
 
 #include "agent-target/adoption.h"
-#include "agent-target/lines.h"
 #include "agent-target/sweep.h"
 #include "common/chunk.h"
 #include "common/fault.h"
+#include "common/lines.h"
 #include "common/log.h"
 
 #include <inttypes.h>

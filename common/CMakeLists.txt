@@ -15,6 +15,7 @@ add_library(common STATIC
   folder.c
   ini.c
   keyset.c
+  lines.c
   link.c
   log.c
   manual.c

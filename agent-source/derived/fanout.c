@@ -1,6 +1,7 @@
 #include "agent-source/derived/fanout.h"
 
 #include "common/keyset.h"
+#include "common/lines.h"
 #include "common/log.h"
 #include "common/rows.h"
 #include "common/spool.h"
@@ -63,26 +64,28 @@ static protobuf_c_boolean *stale(const Fanout *fanout, const Gathering *gatherin
     return fanout->staleness.stale(fanout->staleness.context, result_of(gathering));
 }
 
-// Empties the text.
-static Error *add_piece(Fanout *fanout, Piece piece, Buffer *text) {
-    if (text->size == 0)
-        return NULL;
-    TRY(spool_add(fanout->spool, buffer_span(text)));
-    VECTOR_ADD(&fanout->arena, fanout->pieces, piece);
-    buffer_cut(text, 0);
+// Where batches of lines go.
+typedef struct {
+    Fanout *fanout;
+    Piece piece;
+} Filling;
+
+static Error *add_piece(void *context, Span text) {
+    Filling *filling = context;
+    TRY(spool_add(filling->fanout->spool, text));
+    VECTOR_ADD(&filling->fanout->arena, filling->fanout->pieces, filling->piece);
     return NULL;
 }
 
 static Error *spool_gatherings(Fanout *fanout) {
-    SCOPED_BUFFER(text);
     for (size_t i = 0; i < fanout->gatherings.count; i++) {
         Gathering *gathering = fanout->gatherings.items[i];
-        for (size_t j = 0; j < gathering->values.count; j++) {
-            buffer_add_span(&text, gathering->values.keys[j]);
-            buffer_add_char(&text, '\n');
-        }
+        Filling filling = {fanout, {gathering, .has_keys = gathering->table->derived}};
+        SCOPED(lines_free) Lines values = {SIZE_MAX, add_piece, &filling, {0}};
+        for (size_t j = 0; j < gathering->values.count; j++)
+            TRY(lines_add(&values, gathering->values.keys[j]));
         keyset_free(&gathering->values);
-        TRY(add_piece(fanout, (Piece){gathering, .has_keys = gathering->table->derived}, &text));
+        TRY(lines_flush(&values));
     }
     arena_free(&fanout->values);
     fanout->gathered = 0;
@@ -118,20 +121,14 @@ Error *fanout_add(Fanout *fanout, const Audit *audit) {
 }
 
 typedef struct {
-    Fanout *fanout;
-    Piece piece;
-    Buffer text;
-    uint64_t keys;
+    Lines keys;
+    uint64_t count;
 } Expansion;
 
 static Error *take_key(void *context, Span key) {
     Expansion *expansion = context;
-    expansion->keys++;
-    buffer_add_span(&expansion->text, key);
-    buffer_add_char(&expansion->text, '\n');
-    return expansion->text.size < PIECE_SIZE
-               ? NULL
-               : add_piece(expansion->fanout, expansion->piece, &expansion->text);
+    expansion->count++;
+    return lines_add(&expansion->keys, key);
 }
 
 // Takes the error over. Nothing says which rows the changes bear on, so all of them may be stale.
@@ -151,23 +148,24 @@ static Error *expand_piece(Fanout *fanout, size_t number, uint64_t limit, uint64
     for (Span value; rows_next(&text, &value);)
         VECTOR_ADD(&arena, values, value);
     size_t first = fanout->pieces.count;
-    Expansion expansion = {fanout, .piece = {origin, .has_keys = true}};
+    Filling filling = {fanout, {origin, .has_keys = true}};
+    Expansion expansion = {.keys = {PIECE_SIZE, add_piece, &filling, {0}}};
     Lookup changed = {origin->table, values.items, values.count};
     Error *error = fanout->driver->expand(fanout->capture, &changed, take_key, &expansion);
     if (!error)
-        error = add_piece(fanout, expansion.piece, &expansion.text);
-    buffer_free(&expansion.text);
+        error = lines_flush(&expansion.keys);
+    lines_free(&expansion.keys);
     if (error && error->class == ERROR_ROW) {
         give_up(fanout, origin, error);
         return NULL;
     }
     // An update's old and new values may give a key each, and a slice of a bulk is not put off
     // twice.
-    if (error || limit == 0 || expansion.keys <= MAX(limit, 2 * values.count))
+    if (error || limit == 0 || expansion.count <= MAX(limit, 2 * values.count))
         return error;
     for (size_t i = first; i < fanout->pieces.count; i++)
         fanout->pieces.items[i].put_off = true;
-    *put_off += expansion.keys;
+    *put_off += expansion.count;
     return NULL;
 }
 

@@ -1,12 +1,12 @@
 #include "agent-target/reconcile/dataset.h"
 
-#include "agent-target/lines.h"
 #include "agent-target/reconcile/intake.h"
 #include "agent-target/reconcile/live.h"
 #include "agent-target/reconcile/standalone.h"
 #include "agent-target/reconcile/topic.h"
 #include "common/chunk.h"
 #include "common/clock.h"
+#include "common/lines.h"
 
 #include <string.h>
 

@@ -27,19 +27,19 @@ typedef struct {
     PgLineReader *reader;
     void *context;
     Buffer line;
-} Lines;
+} Relay;
 
 static Error *take_row(void *context, const PGresult *row) {
-    Lines *lines = context;
-    return lines->reader(lines->context, lookup_line(&lines->line, row));
+    Relay *relay = context;
+    return relay->reader(relay->context, lookup_line(&relay->line, row));
 }
 
 Error *step_run(Pg *pg, const char *sql, PgParams params, PgLineReader *reader, void *context) {
-    Lines lines = {reader, .context = context};
+    Relay relay = {reader, .context = context};
     queue_begin(pg);
-    pg_queue_rows(pg, sql, params, take_row, &lines);
+    pg_queue_rows(pg, sql, params, take_row, &relay);
     Error *error = end(pg);
-    buffer_free(&lines.line);
+    buffer_free(&relay.line);
     return error;
 }
 

@@ -1,4 +1,4 @@
-#include "agent-target/lines.h"
+#include "common/lines.h"
 
 Error *lines_add(void *context, Span line) {
     Lines *lines = context;
