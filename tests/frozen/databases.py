@@ -9,6 +9,7 @@ import re
 from harness import eventually
 from harness.derived import CLIENT_FULL, CLIENTS
 from harness.restores import add_wide_table, kill_in_a_shake
+from harness.status import follower, stream
 
 from .files import KEEP_ALL, freeze_database, freeze_files, thaw_database, thaw_files
 
@@ -16,10 +17,6 @@ from .files import KEEP_ALL, freeze_database, freeze_files, thaw_database, thaw_
 def _deploy(rowcast):
     rowcast.hub.configure(**KEEP_ALL)
     return rowcast.add_source(config=CLIENT_FULL), rowcast.add_target()
-
-
-def _stream(rowcast, role):
-    return rowcast.hub.get()[role][0]["streams"][0]
 
 
 def freeze(rowcast, folder):
@@ -34,11 +31,11 @@ def freeze(rowcast, folder):
     source.sql("insert into stock values (1, -1)")
     rowcast.settle()
     kill_in_a_shake(rowcast, target)
-    sent = _stream(rowcast, "sources")["changed_rows"]
+    sent = stream(rowcast)["changed_rows"]
     source.sql("delete from client where client_id = 2")
-    eventually(lambda: _stream(rowcast, "sources")["changed_rows"] > sent)
+    eventually(lambda: stream(rowcast)["changed_rows"] > sent)
     source.stop()
-    assert _stream(rowcast, "targets")["loading"][0]["state"] == "scanning"
+    assert follower(rowcast)["loading"][0]["state"] == "scanning"
     source.sql("delete from client where client_id = 4")
     source.sql("update client_status set descr = 'in the audits' where status_cd = 'B'")
     rowcast.stop()

@@ -34,11 +34,18 @@ def thaw_files(rowcast, folder):
             shutil.copyfile(frozen, file)
 
 
-def freeze_database(database, file):
-    """Leaves out what only some versions of psql know."""
-    script = re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump(database, "--no-owner"))
+def freeze_script(script, file):
     file.write_bytes(lzma.compress(script.encode()))
 
 
+def frozen_script(file):
+    return lzma.decompress(file.read_bytes()).decode()
+
+
+def freeze_database(database, file):
+    """Leaves out what only some versions of psql know."""
+    freeze_script(re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump(database, "--no-owner")), file)
+
+
 def thaw_database(database, file):
-    database.script(lzma.decompress(file.read_bytes()).decode())
+    database.script(frozen_script(file))

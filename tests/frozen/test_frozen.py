@@ -1,6 +1,7 @@
 """This build goes on from what every earlier one has stored and sent."""
 
 import os
+import re
 
 import pytest
 
@@ -10,6 +11,7 @@ from harness.published import published
 from harness.wire import Stage
 
 from . import conversation, databases, formats, sets, topics
+from . import sqlserver as in_sqlserver
 
 each_set = pytest.mark.parametrize("frozen", sets(), ids=lambda folder: folder.name)
 
@@ -43,6 +45,27 @@ def test_waiting_changes_a_parked_row_and_a_shake_outlast_an_upgrade(rowcast, fr
     target.sql("alter table stock drop constraint in_stock")
     rowcast.cli("retry")
     assert target.rows("table stock") == [(1, -1)]
+
+
+@pytest.mark.parametrize(
+    "frozen", [each for each in sets() if (each / "sqlserver").exists()], ids=lambda each: each.name
+)
+def test_audits_routes_and_a_parked_row_in_sql_server_outlast_an_upgrade(
+    sqlserver, rowcast, frozen
+):
+    source, target = in_sqlserver.thaw(rowcast, frozen / "sqlserver", sqlserver)
+    assert target.column("select due from owing order by id") == [20, 40, 60, 80]
+    source.sql("update client set status_id = 1 where id = 5")
+    rowcast.start()
+    rowcast.settle()
+    assert_equal(source, target, "status", "client")
+    assert target.rows("select id, due from owing order by id") == [(1, 20), (3, 66), (5, 100)]
+    assert re.findall(r".*(?:shak|shook|load|capturing).*", source.log + target.log) == []
+
+    assert [each["key"] for each in rowcast.json("parked")] == [{"id": "1"}]
+    target.sql("alter table stock drop constraint held")
+    rowcast.cli("retry")
+    assert target.rows("select * from stock") == [(1, -1)]
 
 
 @each_set

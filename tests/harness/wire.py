@@ -18,9 +18,9 @@ from .waiting import PATIENCE, eventually
 UPSERTS, DELETES, UNREADABLE, AUDITS, ENTRIES = range(5)
 OK, CATALOG_CHANGED, TAKINGS_UNKNOWN, LOST = range(4)
 
-_xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
-_xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
-_xxh3.restype = ctypes.c_uint64
+xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
+xxh3.restype = ctypes.c_uint64
 
 
 @functools.cache
@@ -60,7 +60,7 @@ def chunk(table, text, kind=UPSERTS, *, scan=0, route="", moved_to=None, rows=1)
     numbers = struct.pack("<7Q", table, kind, scan, moved, rows, len(payload), 0)
     checksum = 0
     for part in (numbers, *labels.values(), payload):
-        checksum = _xxh3(part, len(part), checksum)
+        checksum = xxh3(part, len(part), checksum)
     own = {"table": table, "kind": kind, "scan": scan, "moved": moved, "rows": rows}
     return own | labels | {"size": len(payload), "checksum": checksum, "payload": payload}
 
