@@ -5,22 +5,11 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
-
-// Each worker of each agent has a connection.
-static void allow_many_connections(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
 
 static Error *run(const Config *config) {
     SCOPED_ARENA(arena);
     Settings settings;
     TRY(settings_read(config, &arena, &settings));
-    allow_many_connections();
     (void)signal(SIGXFSZ, SIG_IGN); // a limit on file size is then met as a full disk is
     return tenure_run(&settings);
 }

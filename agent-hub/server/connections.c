@@ -42,7 +42,7 @@ static const char *const EXCESS_TEXTS[] = {
 };
 
 typedef struct {
-    uint64_t number;
+    uint64_t number; // the upper half is `opened`, the lower its descriptor; 0 once it is gone
     int descriptor;
     bool closing;
     bool suspect; // a stranger that had sent too much at the last check
@@ -61,8 +61,9 @@ struct Connections {
     AllowanceOf *allowance_of;
     void *context;
     Arena arena;
-    ConnectionList open; // the oldest first
-    uint64_t opened;
+    VECTOR(Connection) by_descriptor;
+    size_t count; // of those that are open
+    uint32_t opened;
     int64_t strangers_due;
     int64_t agents_due;
     int64_t logged_at[EXCESS_COUNT];
@@ -79,6 +80,7 @@ static size_t make_room(void) {
 }
 
 Connections *connections_watch(void *zmq, void *socket, AllowanceOf *allowance_of, void *context) {
+    make_room();
     Connections *connections = memory_new(sizeof *connections);
     *connections =
         (Connections){socket, zmq_socket(zmq, ZMQ_PAIR), allowance_of, .context = context};
@@ -100,8 +102,6 @@ void connections_free(Connections *connections) {
     zmq_socket_monitor(connections->socket, NULL, 0);
     if (connections->events)
         zmq_close(connections->events);
-    FOR_EACH (connection, connections->open)
-        free(connection);
     arena_free(&connections->arena);
     free(connections);
 }
@@ -110,53 +110,53 @@ void *connections_events(const Connections *connections) {
     return connections->events;
 }
 
-// The place of the connection with that descriptor, or the count.
-static size_t place_of(const Connections *connections, int descriptor) {
-    size_t place = 0;
-    while (place < connections->open.count &&
-           connections->open.items[place]->descriptor != descriptor)
-        place++;
-    return place;
+// NULL unless it is open. The pointer lasts until the next read_events().
+static Connection *at_descriptor(const Connections *connections, uint32_t descriptor) {
+    if (descriptor >= connections->by_descriptor.count)
+        return NULL;
+    Connection *connection = &connections->by_descriptor.items[descriptor];
+    return connection->number ? connection : NULL;
+}
+
+static Connection *numbered(const Connections *connections, uint64_t number) {
+    Connection *connection = at_descriptor(connections, (uint32_t)number);
+    return connection && connection->number == number ? connection : NULL;
+}
+
+static void add_connection(Connections *connections, int descriptor) {
+    while (connections->by_descriptor.count <= (size_t)descriptor)
+        VECTOR_ADD(&connections->arena, connections->by_descriptor, (Connection){0});
+    uint64_t number = (uint64_t)++connections->opened << 32 | (uint32_t)descriptor;
+    connections->by_descriptor.items[descriptor] = (Connection){number, .descriptor = descriptor};
+    connections->count++;
+    connections->strangers_due =
+        MIN(connections->strangers_due, clock_steady() + STRANGER_INTERVAL);
 }
 
 // ZeroMQ tells of a connection's end before it closes the descriptor. So afterwards no descriptor
-// in the list is one that this thread has opened for something else.
+// in the table is one that this thread has opened for something else.
 static void read_events(Connections *connections) {
     for (SocketEvent event; link_next_event(connections->events, &event);) {
-        size_t place = place_of(connections, event.value);
-        if (place < connections->open.count) {
-            free(connections->open.items[place]);
-            VECTOR_REMOVE(connections->open, place);
+        Connection *gone = at_descriptor(connections, (uint32_t)event.value);
+        if (gone) {
+            gone->number = 0;
+            connections->count--;
         }
-        if (event.kind != ZMQ_EVENT_ACCEPTED)
-            continue;
-        Connection *connection = memory_new(sizeof *connection);
-        *connection = (Connection){.number = ++connections->opened, .descriptor = event.value};
-        VECTOR_ADD(&connections->arena, connections->open, connection);
-        connections->strangers_due =
-            MIN(connections->strangers_due, clock_steady() + STRANGER_INTERVAL);
+        if (event.kind == ZMQ_EVENT_ACCEPTED)
+            add_connection(connections, event.value);
     }
 }
 
 uint64_t connections_note_request(Connections *connections, zmq_msg_t *frame,
                                   const uint8_t key[KEY_SIZE]) {
     read_events(connections);
-    size_t place = place_of(connections, zmq_msg_get(frame, ZMQ_SRCFD));
-    if (place == connections->open.count)
+    Connection *connection = at_descriptor(connections, (uint32_t)zmq_msg_get(frame, ZMQ_SRCFD));
+    if (!connection)
         return 0;
-    Connection *connection = connections->open.items[place];
     memcpy(connection->key, key, KEY_SIZE);
     connection->heard_at = clock_steady();
     connection->taken += zmq_msg_size(frame) + FRAME_OVERHEAD;
     return connection->number;
-}
-
-static Connection *numbered(const Connections *connections, uint64_t number) {
-    FOR_EACH (connection, connections->open) {
-        if (connection->number == number)
-            return connection;
-    }
-    return NULL;
 }
 
 void connections_note_reply(Connections *connections, uint64_t number, size_t size) {
@@ -202,17 +202,34 @@ static void check_stranger(Connections *connections, Connection *stranger) {
     connections->strangers_due = 0;
 }
 
+// Those that are neither gone nor closing, of agents or else of strangers.
+static ConnectionList list_open(const Connections *connections, bool of_agents, Arena *arena) {
+    ConnectionList list = {0};
+    for (uint32_t i = 0; i < connections->by_descriptor.count; i++) {
+        Connection *connection = at_descriptor(connections, i);
+        if (connection && !connection->closing && (connection->heard_at != 0) == of_agents)
+            VECTOR_ADD(arena, list, connection);
+    }
+    return list;
+}
+
+static int compare_ages(const void *left, const void *right) {
+    uint64_t a = (*(Connection *const *)left)->number;
+    uint64_t b = (*(Connection *const *)right)->number;
+    return (a < b) - (a > b);
+}
+
 // The newest stay, so that idle connections cannot keep an agent out.
 static void check_strangers(Connections *connections) {
+    SCOPED_ARENA(arena);
     size_t room = make_room();
-    FOR_EACH (connection, connections->open)
-        room -= room > 0 && connection->heard_at && !connection->closing;
-    room = MIN(room, MOST_STRANGERS);
+    size_t known = list_open(connections, true, &arena).count;
+    room = MIN(room - MIN(room, known), MOST_STRANGERS);
+    ConnectionList strangers = list_open(connections, false, &arena);
+    if (strangers.count > room)
+        qsort(strangers.items, strangers.count, sizeof(Connection *), compare_ages);
     connections->strangers_due = INT64_MAX;
-    for (size_t i = connections->open.count; i-- > 0;) {
-        Connection *stranger = connections->open.items[i];
-        if (stranger->heard_at || stranger->closing)
-            continue;
+    FOR_EACH (stranger, strangers) {
         if (room == 0) {
             shut(connections, stranger, "an unknown client", TOO_MANY_STRANGERS);
             continue;
@@ -256,11 +273,7 @@ static void charge(Connections *connections, Connection *connection, Allowance *
 
 static void check_agents(Connections *connections) {
     SCOPED_ARENA(arena);
-    ConnectionList known = {0};
-    FOR_EACH (connection, connections->open) {
-        if (connection->heard_at && !connection->closing)
-            VECTOR_ADD(&arena, known, connection);
-    }
+    ConnectionList known = list_open(connections, true, &arena);
     if (known.count > 0)
         qsort(known.items, known.count, sizeof(Connection *), compare_connections);
     for (size_t first = 0, end = 0; first < known.count; first = end) {
@@ -283,6 +296,6 @@ int64_t connections_check(Connections *connections, bool has_events) {
         check_strangers(connections);
     if (now >= connections->agents_due)
         check_agents(connections);
-    return connections->open.count > 0 ? MIN(connections->strangers_due, connections->agents_due)
-                                       : INT64_MAX;
+    return connections->count > 0 ? MIN(connections->strangers_due, connections->agents_due)
+                                  : INT64_MAX;
 }
