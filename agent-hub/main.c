@@ -22,6 +22,16 @@ static Error *check_http(const HttpSettings *settings) {
     return NULL;
 }
 
+static Error *check_new_store(const StorePlace *place, const char *name) {
+    bool copies = false;
+    TRY(store_has_forerunner(place, &copies));
+    if (copies)
+        printf("would copy the keys and the store from %s into %s\n", place->folder, name);
+    else
+        printf("would make the keys and the store in %s\n", name);
+    return NULL;
+}
+
 static Error *check(const Config *config) {
     SCOPED_ARENA(arena);
     Settings settings;
@@ -36,10 +46,8 @@ static Error *check(const Config *config) {
     printf("would listen on %s\n", settings.listen);
     if (settings.http.address)
         TRY(check_http(&settings.http));
-    if (!sight.exists) {
-        printf("would make the keys and the store in %s\n", sight.name);
-        return NULL;
-    }
+    if (!sight.exists)
+        return check_new_store(&settings.store, sight.name);
     Hub *hub = NULL;
     TRY(hub_open(&settings, STORE_NO_WAIT, &hub));
     printf("would go on with the store in %s (agents: %zu, streams: %zu)\n", sight.name,

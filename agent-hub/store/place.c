@@ -26,6 +26,19 @@ Error *store_look(const StorePlace *place, Arena *arena, StoreSight *sight) {
     return store_driver(place)->look(place, arena, sight);
 }
 
+Error *store_has_forerunner(const StorePlace *place, bool *has) {
+    SCOPED_ARENA(arena);
+    StoreSight sight = {0};
+    *has = false;
+    if (place->url && place->folder)
+        TRY(store_look(&(StorePlace){.folder = place->folder}, &arena, &sight));
+    if (!sight.exists)
+        return NULL;
+    TRY(store_look(place, &arena, &sight));
+    *has = !sight.exists;
+    return NULL;
+}
+
 Error *store_destroy(const StorePlace *place) {
     return store_driver(place)->destroy(place);
 }

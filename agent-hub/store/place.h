@@ -43,6 +43,8 @@ extern const StoreWaiter STORE_NO_WAIT;
 MUST_CHECK Error *store_check_url(const char *url);
 const char *store_schema(Arena *arena, const StorePlace *place);
 MUST_CHECK Error *store_look(const StorePlace *place, Arena *arena, StoreSight *sight);
+// Whether a shared store has yet to be made, and will start as a copy of the embedded one.
+MUST_CHECK Error *store_has_forerunner(const StorePlace *place, bool *has);
 // Removes the keys too. Fails while the store is in use.
 MUST_CHECK Error *store_destroy(const StorePlace *place);
 // Moves the copy that store_back_up() has completed into an empty folder, and adds the keys.

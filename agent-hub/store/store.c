@@ -38,15 +38,10 @@ static Error *connect_store(const StorePlace *place, StoreWaiter waiter, HubKeys
 }
 
 static Error *open_forerunner(const StorePlace *place, HubKeys *keys, Store **forerunner) {
-    SCOPED_ARENA(arena);
+    bool has = false;
+    TRY(store_has_forerunner(place, &has));
     StorePlace embedded = {.folder = place->folder};
-    StoreSight sight = {0};
-    if (place->url && place->folder)
-        TRY(store_look(&embedded, &arena, &sight));
-    if (!sight.exists)
-        return NULL;
-    TRY(store_look(place, &arena, &sight));
-    return sight.exists ? NULL : connect_store(&embedded, STORE_NO_WAIT, keys, forerunner);
+    return has ? connect_store(&embedded, STORE_NO_WAIT, keys, forerunner) : NULL;
 }
 
 static Error *take_over(void *context, Query query) {

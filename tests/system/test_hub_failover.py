@@ -135,6 +135,7 @@ def test_a_new_shared_store_takes_over_all_of_the_embedded_one(rowcast, source, 
     before = [rowcast.json(*question) for question in questions]
     rowcast.hub.stop()
     rowcast.hub.share(rowcast.new_database())
+    assert "would copy the keys and the store" in rowcast.hub.run("--check").stdout
     rowcast.hub.start()
     assert [rowcast.json(*question) for question in questions] == before
     target.start()
