@@ -21,6 +21,18 @@ return [card, Math.min(...[...document.querySelectorAll("main *")].map((node) =>
 }))];
 """
 
+# Adds an alert to each status. Unlike a target's stream, a source's has no figure for its lag.
+LAGGING_SOURCE = """
+const fetchPlainly = fetch;
+fetch = async (path, options) => {
+  const answer = await fetchPlainly(path, options);
+  if (path !== "status") return answer;
+  const status = await answer.json();
+  status.alerts.push({ kind: "lag", subject: "shop/main", message: "it has not caught up" });
+  return Response.json(status);
+};
+"""
+
 
 @pytest.fixture
 def page(tmp_path):
@@ -88,6 +100,10 @@ def test_the_page_tells_the_truth_on_any_screen(rowcast, source, target, page):
     asked = page.script("return performance.getEntriesByType('resource').map((r) => r.name)")
     assert asked and all(url.startswith(origin) for url in asked)
     assert page.complaints() == []
+
+    page.script(LAGGING_SOURCE)
+    page.wait_for("[data-node=shop]", "lag")
+    assert "NaN" not in page.text("#picture")
 
     hub.stop()
     page.wait_for("#outage", "What you see is old")

@@ -20,7 +20,7 @@ function verdictOn(status, agent) {
   if (slowest?.state === "following") verdicts.unshift({ tone: "good", words: `lag ${lagText(slowest)}` });
   if (slowest?.lag_exact === false) warn(`lag ${lagText(slowest)}`);
   for (const alert of status.alerts.filter(({ subject }) => subject.split(/[ /]/)[0] === agent.name))
-    warn(alert.kind === "lag" ? `lag ${lagText(slowest)}` : alert.kind.replace("_", " "));
+    warn(alert.kind === "lag" && slowest?.lag_seconds ? `lag ${lagText(slowest)}` : alert.kind.replace("_", " "));
   if (agent.unequal_tables) warn(`${count(agent.unequal_tables)} unequal`);
   if (problems) warn(plural(problems, "problem"));
   if (parked) warn(`${count(parked)} parked`);
