@@ -248,7 +248,7 @@ static void sweep_jobs(Hub *hub) {
             const char *reason =
                 obstacle(job, model_follower(model, (FollowerKey){task->stream, task->target}));
             if (reason && task_is_open(task))
-                job_abandon(job, task, reason, hub->store);
+                job_abandon(job, task, SAVED__TASK__STATE__FAILED, reason, hub->store);
         }
         if (!job->saved->ended_at)
             continue;

@@ -41,7 +41,7 @@ static Error *find_table(Search *search, const char *name) {
     const char *rival = NULL;
     FOR_EACH (stream, model->streams) {
         FOR_EACH (table, stream->catalog.order) {
-            int rank = !table->shape->removed && !stream->retired; // today's table comes first
+            int rank = stream_publishes(stream, table); // today's table comes first
             if (rank < best || !pattern_matches(&pattern, stream_table_name(stream, table)))
                 continue;
             rival = rank == best && rank
@@ -71,14 +71,9 @@ static Error *build_key(Search *search, const Wire__ShowAudit *request) {
     // The shape of a removed table may have no columns left.
     if (request->n_key > 0 && (request->n_key == shape->key_columns || shape->key_columns == 0))
         return NULL;
-    SCOPED_BUFFER(columns);
-    for (size_t i = 0; i < shape->key_columns; i++) {
-        buffer_separate(&columns, ", ");
-        buffer_add_text(&columns, shape->columns[i]->name);
-    }
-    return error_hint(
-        error_new(ERROR_USAGE, "the key of %s is (%s)", request->table, buffer_text(&columns)),
-        "give one argument for each of its columns");
+    return error_hint(error_new(ERROR_USAGE, "the key of %s is (%s)", request->table,
+                                table_key_text(&search->arena, search->table)),
+                      "give one argument for each of its columns");
 }
 
 static bool is_truncate(const Change *change) {

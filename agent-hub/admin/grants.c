@@ -43,7 +43,7 @@ static void check_grant(const Model *model, const Agent *target, json_t *problem
     FOR_EACH (stream, model->streams) {
         const Follower *follower = stream_follower(stream, target->id);
         FOR_EACH (table, stream->catalog.order) {
-            if (table->shape->route_column[0] && !table->shape->removed && !stream->retired &&
+            if (table->shape->route_column[0] && stream_publishes(stream, table) &&
                 follower_claim(follower, table)->granted)
                 check_routed(grant, stream, table, used, problems);
         }

@@ -177,12 +177,11 @@ static Error *cancel_items(Hub *hub, Assignment *assignment, Arena *arena) {
 
 // A table that is half shaken is no state to stay in, so a target finishes what it has taken.
 static void cancel_task(Hub *hub, Job *job, Saved__Task *task) {
-    if (task->state == SAVED__TASK__STATE__TAKEN) {
-        Error *error = error_new(ERROR_OPERATOR, "the target had begun the shake, and finishes it");
-        task->problems = ARENA_NEW(&job->arena, Wire__Problem *, 1);
-        task->problems[task->n_problems++] = problem_of(&job->arena, error);
-    }
-    job_set_state(job, task, SAVED__TASK__STATE__CANCELLED, hub->store);
+    if (task->state == SAVED__TASK__STATE__TAKEN)
+        job_abandon(job, task, SAVED__TASK__STATE__CANCELLED,
+                    "the target had begun the shake, and finishes it", hub->store);
+    else
+        job_set_state(job, task, SAVED__TASK__STATE__CANCELLED, hub->store);
 }
 
 // A job that has ended stays as it is, so the request may be repeated.

@@ -170,8 +170,7 @@ static bool is_current(const Model *model, const Agent *target, const Saved__Evi
     const Follower *follower = model_follower(model, (FollowerKey){verdict->stream, target->id});
     const Table *table =
         follower ? catalog_find(&follower->stream->catalog, verdict->table_id) : NULL;
-    return table && !table->shape->removed && !follower->stream->retired &&
-           follower_claim(follower, table)->granted && !follower_declines(follower, table);
+    return table && !follower->stream->retired && follower_may_take(follower, table);
 }
 
 typedef struct {

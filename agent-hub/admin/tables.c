@@ -28,7 +28,7 @@ json_t *listings_tables(const Model *model) {
     json_t *list = json_array();
     FOR_EACH (stream, model->streams) {
         FOR_EACH (table, stream->catalog.order) {
-            if (!table->shape->removed && !stream->retired)
+            if (stream_publishes(stream, table))
                 json_array_append_new(list, json_of_published(stream, table));
         }
     }

@@ -15,10 +15,6 @@ static Error *malformed(const char *how) {
     return error_new(ERROR_BUG, "the hub refuses a malformed cut: %s", how);
 }
 
-static Span id_bytes(const uint64_t *id) {
-    return (Span){(const char *)id, sizeof *id};
-}
-
 static Error *check_shape(const Wire__Table *shape) {
     TRY(wire_check_table(shape));
     SCOPED_KEYSET(names);

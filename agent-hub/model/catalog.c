@@ -12,14 +12,14 @@ void catalog_free(Catalog *catalog) {
 }
 
 Table *catalog_find(const Catalog *catalog, uint64_t id) {
-    size_t index = keyset_find(&catalog->ids, (Span){(const char *)&id, sizeof id});
+    size_t index = keyset_find(&catalog->ids, id_bytes(&id));
     return index == KEYSET_ABSENT ? NULL : catalog->tables.items[index];
 }
 
 static Table *add_table(Catalog *catalog, uint64_t id) {
     Table *table = ARENA_NEW(&catalog->arena, Table, 1);
     table->id = id;
-    table->index = keyset_add(&catalog->ids, (Span){(const char *)&table->id, sizeof table->id});
+    table->index = keyset_add(&catalog->ids, id_bytes(&table->id));
     VECTOR_ADD(&catalog->arena, catalog->tables, table);
     VECTOR_ADD(&catalog->arena, catalog->order, table);
     return table;
@@ -101,4 +101,13 @@ void catalog_sort(Catalog *catalog) {
         if (!reached[by_name[i]->index])
             place(catalog, by_name[i], reached, path);
     }
+}
+
+const char *table_key_text(Arena *arena, const Table *table) {
+    SCOPED_BUFFER(names);
+    for (size_t i = 0; i < table->shape->key_columns; i++) {
+        buffer_separate(&names, ", ");
+        buffer_add_text(&names, table->shape->columns[i]->name);
+    }
+    return arena_text(arena, buffer_text(&names));
 }

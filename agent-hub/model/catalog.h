@@ -29,6 +29,11 @@ typedef struct {
     size_t weight;
 } Catalog;
 
+// An id as the key of a KeySet.
+static inline Span id_bytes(const uint64_t *id) {
+    return (Span){(const char *)id, sizeof *id};
+}
+
 void catalog_free(Catalog *catalog);
 Table *catalog_find(const Catalog *catalog, uint64_t id);
 // About the memory that a table of this shape takes.
@@ -36,3 +41,6 @@ size_t catalog_weigh(const Wire__Table *shape);
 // Returns the table if the shape is news, else NULL. Call catalog_sort() after the last one.
 Table *catalog_put(Catalog *catalog, const Wire__Table *shape, uint64_t cut);
 void catalog_sort(Catalog *catalog);
+
+// The names of its key columns, with commas.
+const char *table_key_text(Arena *arena, const Table *table);

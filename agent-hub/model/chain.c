@@ -10,10 +10,6 @@ typedef struct {
     VECTOR(size_t) layers; // by the number in `reached`
 } Trace;
 
-static Span id_bytes(const uint64_t *id) {
-    return (Span){(const char *)id, sizeof *id};
-}
-
 // NULL if the feed is another hub's, or has ended.
 static const Table *take_feed(Trace *trace, const Wire__Feed *feed) {
     const Agent *target = model_agent_named(trace->model, feed->target);

@@ -116,9 +116,10 @@ void job_review(Job *job, const Follower *follower, const Wire__Pull *pull, Stor
         review_shake(job, task, follower, store);
 }
 
-void job_abandon(Job *job, Saved__Task *task, const char *reason, Store *store) {
+void job_abandon(Job *job, Saved__Task *task, Saved__Task__State state, const char *reason,
+                 Store *store) {
     task->problems = ARENA_NEW(&job->arena, Wire__Problem *, 1);
     task->problems[0] = problem_of(&job->arena, error_new(ERROR_OPERATOR, "%s", reason));
     task->n_problems = 1;
-    job_set_state(job, task, SAVED__TASK__STATE__FAILED, store);
+    job_set_state(job, task, state, store);
 }

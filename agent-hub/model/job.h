@@ -29,8 +29,9 @@ bool task_covers(const Saved__Task *task, const Table *table);
 void job_review(Job *job, const Follower *follower, const Wire__Pull *pull, Store *store);
 // The job ends with its last task.
 void job_set_state(Job *job, Saved__Task *task, Saved__Task__State state, Store *store);
-// Ends a task of a shake or retry that can no longer be done.
-void job_abandon(Job *job, Saved__Task *task, const char *reason, Store *store);
+// Ends an open task of a shake or retry, with the reason as its problem.
+void job_abandon(Job *job, Saved__Task *task, Saved__Task__State state, const char *reason,
+                 Store *store);
 
 // What the target says about a table that it has listed as failed.
 Wire__Problem *job_refusal(Arena *arena, const Follower *follower, const Table *table);

@@ -128,6 +128,10 @@ bool stream_find_goal(const Stream *stream, uint64_t barrier, uint64_t *goal) {
     return !stream_is_active(stream) || stream->answers[0].barrier >= barrier;
 }
 
+bool stream_publishes(const Stream *stream, const Table *table) {
+    return !stream->retired && !table->shape->removed;
+}
+
 TableName stream_table_name(const Stream *stream, const Table *table) {
     return (TableName){stream->source->name, table->shape->schema, table->shape->name};
 }

@@ -75,6 +75,8 @@ void stream_save_table(const Stream *stream, const Table *table, Store *store);
 bool stream_is_active(const Stream *stream);
 // The cut that targets must reach for a `wait`. Returns false while the source has not answered.
 bool stream_find_goal(const Stream *stream, uint64_t barrier, uint64_t *goal);
+// Whether the source still has the table, and its group.
+bool stream_publishes(const Stream *stream, const Table *table);
 TableName stream_table_name(const Stream *stream, const Table *table);
 Follower *stream_follower(const Stream *stream, uint64_t target);
 // The mark of a cut from the base to the head.

@@ -29,14 +29,13 @@ static bool is_unheard(const json_t *stream) {
 }
 
 // A refused table counts too: it stands still until someone acts.
-static void check_problems(Search *search, const json_t *part, const char *kind,
-                           const char *subject) {
+static void check_problems(Search *search, const json_t *part, const char *subject) {
     const json_t *problem = json_array_get(json_object_get(part, "problems"), 0);
     if (is_unheard(part))
-        add_unknown(search, kind, subject);
+        add_unknown(search, "problem", subject);
     else if (problem)
         add(search,
-            (Condition){kind, subject,
+            (Condition){"problem", subject,
                         arena_format(search->arena, "%s: %s", subject, text_at(problem, "message")),
                         .hint = text_at(problem, "hint")});
 }
@@ -50,7 +49,7 @@ static void check_agent(Search *search, const json_t *agent, const char *role, c
                         .hint = arena_format(search->arena,
                                              "check that rowcast-%s runs and reaches the hub; %s",
                                              role, cost)});
-    check_problems(search, agent, "problem", name);
+    check_problems(search, agent, name);
 }
 
 static void check_source(Search *search, const json_t *source) {
@@ -60,7 +59,7 @@ static void check_source(Search *search, const json_t *source) {
             continue;
         const char *subject =
             arena_format(search->arena, "%s/%s", text_at(source, "name"), text_at(stream, "group"));
-        check_problems(search, stream, "problem", subject);
+        check_problems(search, stream, subject);
         double unsent = json_number_value(json_object_get(stream, "unsent_seconds"));
         if (!has_text(stream, "state", "running"))
             add_unknown(search, "lag", subject);
@@ -95,7 +94,7 @@ static void check_lag(Search *search, const json_t *stream, const char *subject)
 }
 
 static void check_follower(Search *search, const json_t *stream, const char *subject) {
-    check_problems(search, stream, "problem", subject);
+    check_problems(search, stream, subject);
     check_lag(search, stream, subject);
     long long parked = number_at(stream, "parked");
     if (parked > 0)
@@ -128,7 +127,7 @@ static void check_target(Search *search, const json_t *target) {
 }
 
 static void check_hub(Search *search, const json_t *hub) {
-    check_problems(search, hub, "problem", "the hub");
+    check_problems(search, hub, "the hub");
     const json_t *free_bytes = json_object_get(hub, "disk_free_bytes");
     if (json_is_integer(free_bytes) && json_integer_value(free_bytes) < search->settings->disk_free)
         add(search,

@@ -83,15 +83,11 @@ static Error *add_table(Draft *draft, Saved__Task *task, const Table *table, Nam
     return order_fit_columns(draft->wish->order, shape, first);
 }
 
-static bool is_published(const Stream *stream, const Table *table) {
-    return !stream->retired && !table->shape->removed;
-}
-
 static Error *add_stream(Draft *draft, const Follower *follower) {
     const Stream *stream = follower->stream;
     Saved__Task *task = NULL;
     FOR_EACH (table, stream->catalog.order) {
-        Naming naming = is_published(stream, table) && follower_may_take(follower, table)
+        Naming naming = stream_publishes(stream, table) && follower_may_take(follower, table)
                             ? naming_of(draft, stream_table_name(stream, table))
                             : NOT_NAMED;
         if (naming == NOT_NAMED)
@@ -218,7 +214,7 @@ static Error *find_in_stream(const Draft *draft, const Stream *stream, Place *pl
     const Follower *follower = stream_follower(stream, place->target->id);
     FOR_EACH (table, stream->catalog.order) {
         TableName name = stream_table_name(stream, table);
-        if (!is_published(stream, table) || !pattern_matches(&place->pattern, name))
+        if (!stream_publishes(stream, table) || !pattern_matches(&place->pattern, name))
             continue;
         if (!follower_may_take(follower, table)) {
             place->barred = place->source != NULL;
@@ -402,16 +398,10 @@ static Error *read_keys(const Draft *draft, Buffer *keys) {
     TRY(check_one_table(draft, "--key"));
     FOR_EACH (task, draft->tasks) {
         const Stream *stream = model_stream(draft->model, task->stream);
-        const Wire__Table *shape =
-            stream ? catalog_find(&stream->catalog, task->items[0]->table)->shape : NULL;
-        size_t width = shape ? shape->key_columns : 0;
-        SCOPED_BUFFER(columns);
-        for (size_t i = 0; i < width; i++) {
-            buffer_separate(&columns, ", ");
-            buffer_add_text(&columns, shape->columns[i]->name);
-        }
+        const Table *table = stream ? catalog_find(&stream->catalog, task->items[0]->table) : NULL;
         buffer_free(keys);
-        TRY(order_parse_keys(draft->wish->order, width, columns.data, keys));
+        TRY(order_parse_keys(draft->wish->order, table ? table->shape->key_columns : 0,
+                             table ? table_key_text(draft->arena, table) : NULL, keys));
     }
     return NULL;
 }

@@ -182,9 +182,8 @@ static void sweep_inquiries(Hub *hub) {
 void review_assignments(Hub *hub) {
     FOR_EACH (job, hub->model.jobs) {
         FOR_EACH (assignment, job->assignments) {
-            Error *error = task_is_open(assignment->task) ? review(hub, assignment) : NULL;
-            if (error)
-                hub_note_failure(hub, error);
+            if (task_is_open(assignment->task))
+                hub_note_failure(hub, review(hub, assignment));
         }
     }
     sweep_inquiries(hub);

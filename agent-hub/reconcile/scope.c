@@ -18,7 +18,7 @@ static void add_routes(const Grant *grant, const char *column, Arena *arena, Wir
 static Error *limit_to_table(const Follower *follower, const Saved__Task *task,
                              const Saved__Item *item, Arena *arena, Wire__Scope *scope) {
     const Table *table = catalog_find(&follower->stream->catalog, item->table);
-    if (!table || table->shape->removed || follower->stream->retired)
+    if (!table || !stream_publishes(follower->stream, table))
         return error_new(ERROR_OPERATOR, "the stream %s/%s no longer has table %s",
                          task->source_name, task->group, item->name);
     const Claim *claim = follower_claim(follower, table);
