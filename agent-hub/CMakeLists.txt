@@ -63,8 +63,10 @@ add_library(hub_state STATIC
   reconcile/draft.c
   reconcile/evidence.c
   reconcile/order.c
+  reconcile/placement.c
   reconcile/review.c
   reconcile/scope.c
+  reconcile/unchecked.c
   settings.c
   store/place.c
   store/postgres/lead.c
@@ -91,6 +93,7 @@ add_executable(rowcast-hub
   monitor/courier.c
   monitor/history.c
   monitor/monitor.c
+  reconcile/proposals.c
   reconcile/relay.c
   reconcile/reports.c
   server/calls.c
@@ -121,6 +124,7 @@ add_executable(rowcast-cli
   cli/listings.c
   cli/main.c
   cli/output.c
+  cli/pausing.c
   cli/progress.c
   cli/results.c
   cli/status.c

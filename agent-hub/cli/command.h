@@ -84,8 +84,7 @@ bool has_flag(const Invocation *invocation, Flag flag);
 // Empty if the flag was not given.
 char *flag_text(const Invocation *invocation, Flag flag);
 
-MUST_CHECK CommandAction run_enroll, run_grant, run_revoke, run_remove, run_resume, run_pause,
-    run_backup;
-MUST_CHECK CommandAction run_init, run_completion, run_discard;
+MUST_CHECK CommandAction run_enroll, run_grant, run_revoke, run_remove, run_accept_rewind;
+MUST_CHECK CommandAction run_pause, run_resume, run_backup, run_init, run_completion, run_discard;
 MUST_CHECK CommandAction run_status, run_wait, run_shake, run_retry, run_parked, run_audit;
 MUST_CHECK CommandAction run_plans, run_verify, run_reconcile, run_evidence, run_jobs, run_cancel;

@@ -2,7 +2,7 @@
 #include "agent-hub/exchange/targets.h"
 
 #include "agent-hub/exchange/quotas.h"
-#include "agent-hub/reconcile/draft.h"
+#include "agent-hub/reconcile/unchecked.h"
 
 #include <xxhash.h>
 
@@ -71,7 +71,7 @@ static uint64_t streams_version(const Hub *hub, Agent *target) {
     TextList keyless = list_keyless(&hub->model, target, &arena);
     FOR_EACH (name, keyless)
         version += XXH3_64bits(name, strlen(name));
-    TextList unchecked = draft_list_unchecked(&hub->model, target, &arena);
+    TextList unchecked = unchecked_list(&hub->model, target, &arena);
     FOR_EACH (name, unchecked)
         version += XXH3_64bits_withSeed(name, strlen(name), 1);
     target->streams_edition = hub->edition;
@@ -111,7 +111,7 @@ static Error *answer_discover(Hub *hub, Call *call) {
     TextList keyless = list_keyless(&hub->model, call->agent, arena);
     streams->keyless = (char **)keyless.items;
     streams->n_keyless = keyless.count;
-    TextList unchecked = draft_list_unchecked(&hub->model, call->agent, arena);
+    TextList unchecked = unchecked_list(&hub->model, call->agent, arena);
     streams->unchecked = (char **)unchecked.items;
     streams->n_unchecked = unchecked.count;
     call->reply.body_case = WIRE__REPLY__BODY_STREAMS;

@@ -2,6 +2,8 @@
 
 #include "agent-hub/admin/selection.h"
 #include "agent-hub/reconcile/order.h"
+#include "agent-hub/reconcile/placement.h"
+#include "agent-hub/reconcile/unchecked.h"
 #include "common/clock.h"
 #include "common/random.h"
 
@@ -131,52 +133,14 @@ static Error *add_keyless(Draft *draft, const Agent *target, const Agent *source
     return NULL;
 }
 
-static bool is_offered(const Model *model, const Agent *source, TableName name) {
-    Pattern exact = {.schema = {name.schema, true}, .table = {name.table, true}};
-    FOR_EACH (keyless, source->datasets.keyless) {
-        if (pattern_matches(&exact, *keyless))
-            return true;
-    }
-    return model_publishes(model, source, &exact);
-}
-
-// Whether the problem is that the source refuses to publish a table, which it then names.
-static bool is_refusal(const Model *model, const Stream *stream, const Wire__Problem *problem,
-                       Arena *arena, TableName *name) {
-    if (!table_name_read(arena, problem->table, name))
-        return false;
-    name->source = stream->source->name;
-    return !is_offered(model, stream->source, *name);
-}
-
 static void add_refused(Draft *draft, const Agent *target, const Stream *stream) {
     for (size_t i = 0; i < stream->problems.count; i++) {
         Wire__Problem *problem = stream->problems.items[i];
         TableName name = {0};
-        if (is_refusal(draft->model, stream, problem, draft->arena, &name) &&
+        if (unchecked_is_refusal(draft->model, stream, problem, draft->arena, &name) &&
             agent_would_take(target, name) && naming_of(draft, name) != NOT_NAMED)
             add_obstacle(draft, target, stream->source, name, problem);
     }
-}
-
-TextList draft_list_unchecked(const Model *model, const Agent *target, Arena *arena) {
-    TextList names = {0};
-    FOR_EACH (source, model->agents) {
-        FOR_EACH (keyless, source->datasets.keyless) {
-            TableName name = {source->name, keyless->schema, keyless->table};
-            if (source->role == ROLE_SOURCE && grant_has_table(target->grant, name))
-                VECTOR_ADD(arena, names, table_name_text(arena, name));
-        }
-    }
-    FOR_EACH (stream, model->streams) {
-        for (size_t i = 0; i < stream->problems.count; i++) {
-            TableName name = {0};
-            if (is_refusal(model, stream, stream->problems.items[i], arena, &name) &&
-                grant_has_table(target->grant, name))
-                VECTOR_ADD(arena, names, table_name_text(arena, name));
-        }
-    }
-    return names;
 }
 
 static Error *add_source(Draft *draft, const Agent *target, const Agent *source) {
@@ -199,59 +163,7 @@ static Error *add_source(Draft *draft, const Agent *target, const Agent *source)
     return NULL;
 }
 
-// Where a dataset's rows go at one target.
-typedef struct {
-    const Agent *target;
-    const Agent *source; // whose dataset it is; NULL for the target's own
-    Pattern pattern;
-
-    const Follower *follower;
-    const Table *table; // of a stream that the target takes
-    bool barred;        // the source publishes the table, but not to this target
-} Place;
-
-static Error *find_in_stream(const Draft *draft, const Stream *stream, Place *place) {
-    const Follower *follower = stream_follower(stream, place->target->id);
-    FOR_EACH (table, stream->catalog.order) {
-        TableName name = stream_table_name(stream, table);
-        if (!stream_publishes(stream, table) || !pattern_matches(&place->pattern, name))
-            continue;
-        if (!follower_may_take(follower, table)) {
-            place->barred = place->source != NULL;
-            continue;
-        }
-        if (place->table)
-            return error_hint(error_new(ERROR_USAGE,
-                                        "%s matches several tables, and a dataset is for one",
-                                        place->pattern.text),
-                              "name one, such as %s", table_name_text(draft->arena, name));
-        place->follower = follower;
-        place->table = table;
-    }
-    return NULL;
-}
-
-// Returns false if the pattern is not the whole name of a table.
-static bool name_streamless(const Draft *draft, const Place *place, TableName *name) {
-    const Pattern *pattern = &place->pattern;
-    FOR_EACH (source, draft->model->agents) {
-        FOR_EACH (keyless, source->datasets.keyless) {
-            *name = (TableName){source->name, keyless->schema, keyless->table};
-            if (source->role == ROLE_SOURCE && (!place->source || source == place->source) &&
-                pattern_matches(pattern, *name) && grant_has_table(place->target->grant, *name))
-                return true;
-        }
-    }
-    *name = (TableName){place->source ? place->source->name : NULL, pattern->schema.text,
-                        pattern->table.text};
-    if (name_part_is_wild(pattern->schema) || name_part_is_wild(pattern->table))
-        return false;
-    return place->source ? name_part_matches(pattern->source, name->source) &&
-                               grant_has_table(place->target->grant, *name)
-                         : !pattern->source.text;
-}
-
-static Error *read_place(const Draft *draft, const Wire__Dataset *dataset, Place *place) {
+static Error *read_place(const Draft *draft, const Wire__Dataset *dataset, Placement *place) {
     if (dataset->table[0]) {
         TRY(error_context(pattern_parse(draft->arena, dataset->table, &place->pattern),
                           "dataset %s", dataset->name));
@@ -267,18 +179,10 @@ static Error *read_place(const Draft *draft, const Wire__Dataset *dataset, Place
     return NULL;
 }
 
-static Error *add_dataset(Draft *draft, Wire__Dataset *dataset, Place place) {
+static Error *add_dataset(Draft *draft, Wire__Dataset *dataset, Placement place) {
     TRY(read_place(draft, dataset, &place));
-    FOR_EACH (stream, draft->model->streams) {
-        if (!place.source || stream->source == place.source)
-            TRY(find_in_stream(draft, stream, &place));
-    }
-    TableName name = {0};
-    if (place.table)
-        name = stream_table_name(place.follower->stream, place.table);
-    else if (place.barred || !name_streamless(draft, &place, &name))
-        return NULL;
-    if (naming_of(draft, name) == NOT_NAMED)
+    TRY(placement_find(draft->model, draft->arena, &place));
+    if (!place.found || naming_of(draft, place.name) == NOT_NAMED)
         return NULL;
     TRY(repair_check_dataset(draft->wish->order, dataset));
     Saved__Task *task = place.table ? add_stream_task(draft, place.follower)
@@ -287,7 +191,7 @@ static Error *add_dataset(Draft *draft, Wire__Dataset *dataset, Place place) {
     task->own_dataset = !place.source;
     if (place.table)
         return add_table(draft, task, place.table, NAMED);
-    add_item(draft, task, name);
+    add_item(draft, task, place.name);
     return NULL;
 }
 
@@ -296,7 +200,7 @@ static Error *add_datasets(Draft *draft, const Agent *target) {
     Wire__Dataset *own = datasets_find(&target->datasets, name);
     draft->knows_dataset |= own != NULL;
     if (own)
-        return add_dataset(draft, own, (Place){.target = target});
+        return add_dataset(draft, own, (Placement){.target = target});
     FOR_EACH (source, draft->model->agents) {
         Wire__Dataset *dataset = datasets_find(&source->datasets, name);
         // A target could otherwise read any query under the name of a table in its grant.
@@ -304,7 +208,7 @@ static Error *add_datasets(Draft *draft, const Agent *target) {
             (draft->wish->proposed && !dataset->table[0]))
             continue;
         draft->knows_dataset = true;
-        TRY(add_dataset(draft, dataset, (Place){.target = target, .source = source}));
+        TRY(add_dataset(draft, dataset, (Placement){.target = target, .source = source}));
     }
     return NULL;
 }

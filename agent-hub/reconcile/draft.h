@@ -11,8 +11,5 @@ typedef struct {
     bool proposed;       // by the target, which must learn nothing beyond its grant
 } Wish;
 
-// The tables in the target's grant that any verify of them lists as not checked.
-TextList draft_list_unchecked(const Model *model, const Agent *target, Arena *arena);
-
 // The job lacks its id, and borrows from the wish and the model.
 MUST_CHECK Error *draft_job(const Model *model, const Wish *wish, Arena *arena, Saved__Job **job);
