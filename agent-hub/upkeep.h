@@ -1,4 +1,5 @@
-// Drops what is past its time or over max_disk, a bounded amount at a time.
+// Drops what is past its time or over max_disk, a bounded amount at a time, and ends the tasks of
+// shakes and retries that nobody is left to do.
 #pragma once
 
 #include "agent-hub/hub.h"

@@ -1,4 +1,4 @@
-// The commands that change access. They need no running hub.
+// The commands that act on one agent. All but a rewind also work while no hub runs.
 #include "agent-hub/admin/commands.h"
 #include "agent-hub/admin/grants.h"
 #include "agent-hub/admin/selection.h"

@@ -91,7 +91,7 @@ Error *evidence_of(Hub *hub, const Assignment *assignment, uint32_t item, Arena 
     return NULL;
 }
 
-// `status` is served without a password, so a verdict holds no values.
+// `status` may be served without a token, so a verdict holds no values.
 static void save_verdict(Store *store, const Saved__Task *task, const Saved__Evidence *evidence) {
     Saved__Evidence verdict = *evidence;
     Wire__Finding finding;
