@@ -59,7 +59,7 @@ static Error *check_names(const Model *model, const Search *search) {
     Agent *target = NULL;
     TRY(select_target(model, search->request->target, &target));
     for (size_t i = 0; i < search->request->n_tables; i++) {
-        bool known = false;
+        bool known = model_has_streamless(model, &search->patterns[i]);
         FOR_EACH (source, model->agents)
             known = known || model_publishes(model, source, &search->patterns[i]);
         if (!known)

@@ -9,7 +9,7 @@ static bool matches_a_table(const Model *model, const Pattern *pattern) {
                 return true;
         }
     }
-    return false;
+    return model_has_streamless(model, pattern);
 }
 
 // Notes which routes the table uses.

@@ -149,6 +149,22 @@ bool model_publishes(const Model *model, const Agent *source, const Pattern *pat
     return false;
 }
 
+static bool matches_at(const Pattern *pattern, const Agent *source, const TableName *name) {
+    return source->role == ROLE_SOURCE &&
+           pattern_matches(pattern, (TableName){source->name, name->schema, name->table});
+}
+
+bool model_has_streamless(const Model *model, const Pattern *pattern) {
+    bool found = false;
+    FOR_EACH (agent, model->agents) {
+        FOR_EACH (name, agent->datasets.keyless)
+            found = found || matches_at(pattern, agent, name);
+        FOR_EACH (name, agent->datasets.tables)
+            found = found || matches_at(pattern, agent, name);
+    }
+    return found;
+}
+
 bool model_knows_source(const Model *model, const Agent *source) {
     FOR_EACH (stream, model->streams) {
         if (stream->source == source && !stream->retired &&

@@ -39,6 +39,9 @@ void model_remove_agent(Model *model, Agent *agent, Store *store);
 
 // Whether a stream of the source has a table that matches.
 bool model_publishes(const Model *model, const Agent *source, const Pattern *pattern);
+// Whether a table matches that some source offers outside its streams: without a key, or by a
+// dataset.
+bool model_has_streamless(const Model *model, const Pattern *pattern);
 // Whether the source has named its groups, and sent all tables of each.
 bool model_knows_source(const Model *model, const Agent *source);
 // The same for every source that is not revoked.

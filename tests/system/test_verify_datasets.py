@@ -32,6 +32,18 @@ def test_rows_that_the_live_path_touches_are_no_difference(rowcast, source, targ
     ]
 
 
+def test_a_grant_may_name_tables_that_no_stream_has(rowcast, source, target):
+    source.sql(f"{ITEM}; {LOG}")
+    source.configure("[dataset sizes]\ntable = report.sizes\nquery = select id, size from item")
+    rowcast.start()
+    rowcast.settle()
+    granted = rowcast.json("grant", "mart", "--tables", "item, log, report.sizes, report.typo")
+    assert [problem["message"] for problem in granted["problems"]] == [
+        "in the grant: report.typo matches no table of any source"
+    ]
+    assert rowcast.json("evidence", "log", "report.sizes") == []
+
+
 def test_a_lagging_dataset_gets_safety_delta_and_undoes_no_live_change(rowcast, source, target):
     source.sql(ITEM + "; create schema slow; create table slow.item as table item")
     source.configure(f"""
