@@ -103,7 +103,7 @@ def test_the_page_tells_the_truth_on_any_screen(rowcast, source, target, page):
 
     page.script(LAGGING_SOURCE)
     page.wait_for("[data-node=shop]", "lag")
-    assert "NaN" not in page.text("#picture")
+    assert "NaN" not in page.text("[data-node=shop]")
 
     hub.stop()
     page.wait_for("#outage", "What you see is old")
