@@ -143,6 +143,23 @@ def test_a_source_cannot_name_the_tables_of_the_server_or_of_rowcast(rowcast, st
     assert target.column("select id from moving") == ["1"]
 
 
+def test_a_source_cannot_name_the_reserved_schemas_of_sql_server(rowcast, stage, ms_target):
+    ms_target.configure("existing_rows = replace")
+    places = ["rowcast.target_kept", "ROWCAST.new", "sys.objects", "INFORMATION_SCHEMA.new"]
+    shapes = [shape(new_id(), p.split(".")[1], schema=p.split(".")[0]) for p in places]
+    moving = shape(new_id(), "moving")
+    source = stage.source(*shapes, moving)
+    rowcast.start()
+    load(source, "1\ta")
+    eventually(lambda: len(refusals(rowcast)) == len(places))
+    assert all("is reserved" in message for message in refusals(rowcast).values())
+
+    source.publish(moving | {"schema": "rowcast"})
+    ms_target.wait_for_log("rowcast.moving.* is reserved")
+    assert ms_target.column("select id from moving") == ["1"]
+    assert "new" not in ms_target.column("select table_name from information_schema.tables")
+
+
 def test_a_bad_chunk_or_shape_stops_no_other_stream(rowcast, stage, source, target):
     source.sql("create table t (id int primary key)")
     bad = shape(new_id(), "bad")
