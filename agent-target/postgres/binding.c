@@ -21,7 +21,7 @@ static void add_field(Binding *binding, Column *column, const Wire__Type *type, 
                    .plain = value_is_plain(column, type),
                    .key = place < (int)mapping->shape->key_columns};
     if (!field.plain && (field.key || !mapping->lossy))
-        field.check = value_check(arena, column, type, text);
+        field.check = value_check(arena, column, type, field.key, text);
     VECTOR_ADD(arena, binding->fields, field);
     if (field.key)
         VECTOR_ADD(arena, binding->key, column);

@@ -14,7 +14,7 @@ where n.nspname = $1 and c.relname = $2
 
 -- With $2, only those columns and in that order.
 -- name: columns
-select a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), a.atttypmod,
+select a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), b.modifier,
        case when b.oid <> a.atttypid then format_type(b.oid, -1) end,
        case when coalesce(e.typnamespace, b.typnamespace) = 'pg_catalog'::regnamespace
             then coalesce(e.typname, b.typname) else '' end,
@@ -27,9 +27,10 @@ select a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), a.atttypmod,
 from pg_attribute a
 cross join lateral (
     with recursive chain as (
-        select * from pg_type where oid = a.atttypid
+        select *, a.atttypmod as modifier from pg_type where oid = a.atttypid
         union all
-        select t.* from chain, lateral (select * from pg_type where oid = chain.typbasetype offset 0) t)
+        select t.*, chain.typtypmod
+        from chain, lateral (select * from pg_type where oid = chain.typbasetype offset 0) t)
     select * from chain where typtype <> 'd') b
 left join lateral (select * from pg_type where oid = b.typelem and typarray = b.oid offset 0) e
        on true

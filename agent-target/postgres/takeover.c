@@ -5,13 +5,25 @@
 #include "agent-target/postgres/values.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+static bool is_enum(const Wire__Table *shape, const Wire__Type *type) {
+    for (size_t i = 0; i < shape->n_types; i++) {
+        const Wire__TypeDefinition *defined = shape->types[i];
+        if (strcmp(defined->schema, type->schema) == 0 && strcmp(defined->name, type->name) == 0)
+            return defined->kind == WIRE__TYPE_DEFINITION__KIND__ENUM;
+    }
+    return false;
+}
 
 // The key's columns in which two values of the source may be equal.
 static Columns blind_columns(Arena *arena, const Binding *binding) {
+    const Wire__Table *shape = binding->mapping->shape;
     Columns columns = {0};
     for (size_t i = 0; i < binding->source_key.count; i++) {
         Column *column = binding->source_key.items[i];
-        if (column->spelled && type_is_plain_text(binding->mapping->shape->columns[i]->type))
+        const Wire__Type *type = shape->columns[i]->type;
+        if (column->spelled && (type_is_plain_text(type) || is_enum(shape, type)))
             VECTOR_ADD(arena, columns, column);
     }
     return columns;

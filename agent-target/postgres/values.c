@@ -32,6 +32,13 @@ static bool names_object(Capacity capacity) {
     return strncmp(capacity.builtin, "reg", 3) == 0 || is(capacity, "aclitem");
 }
 
+// Whether the column adds blanks to values in which they would count.
+static bool pads(const Column *column, const Wire__Type *type) {
+    Capacity target = column->capacity;
+    return is(target, "bpchar") && target.modifier >= 0 && !target.array &&
+           type->logical != WIRE__LOGICAL__LOGICAL_PADDED_TEXT;
+}
+
 static int scale(Capacity numeric) {
     return pg_numeric_scale(numeric.modifier);
 }
@@ -97,21 +104,24 @@ bool value_loses_scale(const Column *column, const Wire__Type *type) {
            !(is(target, "numeric") && target.modifier < 0);
 }
 
+// The logical type sees through a domain at the source.
+static bool is_logical_text(const Wire__Type *type) {
+    return type->logical == WIRE__LOGICAL__LOGICAL_TEXT ||
+           type->logical == WIRE__LOGICAL__LOGICAL_PADDED_TEXT;
+}
+
 bool type_is_plain_text(const Wire__Type *type) {
-    return is_text(capacity_of(type));
+    return is_text(capacity_of(type)) || is_logical_text(type);
 }
 
 bool value_sorts_alike(const Column *column, const Wire__Type *type) {
-    return (is_text(column->capacity) && !column->capacity.array) ==
-           (type->logical == WIRE__LOGICAL__LOGICAL_TEXT ||
-            type->logical == WIRE__LOGICAL__LOGICAL_PADDED_TEXT);
+    return (is_text(column->capacity) && !column->capacity.array) == is_logical_text(type);
 }
 
 static const char *brackets(Capacity capacity) {
     return capacity.array ? "[]" : "";
 }
 
-// The logical type sees through a domain at the source.
 static bool holds_numbers(const Wire__Type *type) {
     return is_number(capacity_of(type)) || type->logical == WIRE__LOGICAL__LOGICAL_INTEGER ||
            type->logical == WIRE__LOGICAL__LOGICAL_DECIMAL ||
@@ -165,8 +175,7 @@ const char *value_in_notation(Arena *arena, const Column *column, const Wire__Ty
     else if ((type->logical == WIRE__LOGICAL__LOGICAL_TIMESTAMP && is(target, "timestamptz")) ||
              (type->logical == WIRE__LOGICAL__LOGICAL_INSTANT && is(target, "timestamp")))
         template = "({{value}} at time zone 'UTC')";
-    else if (type->logical == WIRE__LOGICAL__LOGICAL_TEXT && is(target, "bpchar") &&
-             target.modifier >= 0)
+    else if (pads(column, type))
         template = "{{value}}::text";
     return sql_fill(arena, template, "value", value, NULL);
 }
@@ -194,19 +203,20 @@ static const char *same_in_substance(Arena *arena, const Column *column, const W
                         sql_qualified(arena, "pg_catalog", source.builtin), brackets(source), text);
 }
 
-const char *value_check(Arena *arena, const Column *column, const Wire__Type *type,
+const char *value_check(Arena *arena, const Column *column, const Wire__Type *type, bool key,
                         const char *text) {
     // A name prints as the search path has it.
     if (names_object(column->capacity))
         return NULL;
     const char *printed =
         arena_format(arena, "format('%%s', %s)", value_cast(arena, column, type, text));
-    const char *reason = arena_format(
-        arena, "the column %s (%s) would round or cut the value; widen it, or set lossy = yes",
-        column->sql, column->type);
-    return sql_fill(arena,
-                    "({{text}} is null or {{printed}} = {{text}} or {{same}}"
-                    " or rowcast.refuse('22000', {{reason|literal}}))",
-                    "text", text, "printed", printed, "same",
-                    same_in_substance(arena, column, type, printed, text), "reason", reason, NULL);
+    const char *same = same_in_substance(arena, column, type, printed, text);
+    // A key that brings its own padding would be taken for the one without it.
+    if (!key || !pads(column, type))
+        same = arena_format(arena, "%s = %s or %s", printed, text, same);
+    const char *reason =
+        arena_format(arena, "the column %s (%s) would %s", column->sql, column->type,
+                     key ? "change the key, or take it for another; give it the source's type"
+                         : "round or cut the value; widen it, or set lossy = yes");
+    return sql_fill(arena, SQL_IS_EXACT, "text", text, "same", same, "reason", reason, NULL);
 }

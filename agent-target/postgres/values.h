@@ -14,7 +14,7 @@ MUST_CHECK Error *value_check_nul(const Column *column, Span field);
 // Whether the column gives numbers of that type a scale of its own, so that 1.0 and 1.00 are one.
 bool value_loses_scale(const Column *column, const Wire__Type *type);
 
-// Whether it is a type of text whose values differ whenever their characters do.
+// Whether it is a built-in type of text, or a domain over one.
 bool type_is_plain_text(const Wire__Type *type);
 
 // False if one of the two is text and the other is not.
@@ -32,5 +32,5 @@ const char *value_as_key(Arena *arena, const Column *column, const Wire__Type *t
                          const char *value);
 // A condition that holds if that value is exact, and otherwise raises a row error. NULL if
 // the cast cannot change it.
-const char *value_check(Arena *arena, const Column *column, const Wire__Type *type,
+const char *value_check(Arena *arena, const Column *column, const Wire__Type *type, bool key,
                         const char *text);

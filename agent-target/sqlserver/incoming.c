@@ -35,11 +35,11 @@ static Span decoded(Buffer *buffer, Span field) {
 // Whether no other key of the source would be held the same way, as '7' and '07' are in an int, or
 // 'a' and 'a ' in a char(3).
 static bool keeps_spelling(const MsColumn *column, const Wire__Type *type, Span value, Span held) {
-    if (type->logical != WIRE__LOGICAL__LOGICAL_TEXT)
+    if (type->logical == WIRE__LOGICAL__LOGICAL_PADDED_TEXT)
         return true;
     if (ms_logical(column->type) == WIRE__LOGICAL__LOGICAL_PADDED_TEXT)
         return value.size == 0 || value.data[value.size - 1] != ' ';
-    return span_equal(value, held);
+    return type->logical != WIRE__LOGICAL__LOGICAL_TEXT || span_equal(value, held);
 }
 
 static Error *refuse(const MsColumn *column, const char *reason, bool lossy_helps) {

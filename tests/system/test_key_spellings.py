@@ -88,14 +88,57 @@ def test_a_refused_row_of_a_dataset_gives_way_to_a_live_change(rowcast, source, 
 
 @pytest.mark.parametrize("mode", ["soft", "ignore"])
 def test_where_deleted_rows_stay_only_a_deleted_key_is_taken_over(rowcast, source, mart, mode):
-    source.sql("create table t (k varchar(9) primary key, n int)")
-    source.sql("insert into t values ('a', 1), ('r', 1)")
+    kinds = {"t": "varchar(9)", "u": "word", "v": "letter"}
+    source.sql("create domain word as varchar(9); create type letter as enum ('a', 'A', 'r', 'R')")
+    for name, kind in kinds.items():
+        source.sql(f"create table {name} (k {kind} primary key, n int)")
+        source.sql(f"insert into {name} values ('a', 1), ('r', 1)")
     if mart.url.startswith("postgresql"):
         mart.sql("create extension citext; create table t (k citext primary key, n int)")
+        mart.sql("create table u (like t including all); create table v (like t including all)")
     mart.configure(retry_interval="1h", delete=mode)
     rowcast.start()
     rowcast.settle()
-    source.sql("insert into t values ('A', 2); update t set k = 'R', n = 2 where k = 'r'")
+    for name in kinds:
+        source.sql(f"insert into {name} values ('A', 2)")
+        source.sql(f"update {name} set k = 'R', n = 2 where k = 'r'")
     rowcast.settle()
-    assert mart.rows("select k, n from t order by n") == [("a", 1), ("R", 2)]
-    assert parked(rowcast) == ["public.t"]
+    for name in kinds:
+        assert mart.rows(f"select k, n from {name} order by n") == [("a", 1), ("R", 2)]
+    assert parked(rowcast) == [f"public.{name}" for name in kinds]
+
+
+def test_a_key_that_ends_in_blanks_is_not_taken_for_a_padded_one(rowcast, source, mart):
+    kinds = {"t": ("text", "char(3)"), "u": ("label", "char(3)")}
+    source.sql("create type label as enum ('a', 'a  ', 'b')")
+    if mart.url.startswith("postgresql"):
+        mart.sql("create domain three as char(3); create domain code as three")
+        kinds["v"] = ("text", "code")
+    for name, (sent, held) in kinds.items():
+        source.sql(f"create table {name} (k {sent} primary key, n int)")
+        source.sql(f"insert into {name} values ('a', 1)")
+        mart.sql(f"create table {name} (k {held} primary key, n int)")
+
+    def at(database, template):
+        database.sql(";".join(template.format(name) for name in kinds))
+
+    def assert_only_the_first_row_is_held():
+        rowcast.settle()
+        for name in kinds:
+            assert mart.rows(f"select k, n from {name}") == [("a  ", 1)]
+
+    rowcast.start()
+    rowcast.settle()
+    at(source, "insert into {} values ('a  ', 2)")
+    assert_only_the_first_row_is_held()
+    assert parked(rowcast) == [f"public.{name}" for name in kinds]
+    assert not any("lossy" in row["error"] for row in rowcast.json("parked"))
+
+    at(source, "delete from {} where n = 2")
+    assert_only_the_first_row_is_held()
+    assert parked(rowcast) == []
+
+    for finder in ["shake", "reconcile"]:
+        at(mart, "insert into {} values ('b', 3)")
+        rowcast.cli(finder, status=None)
+        assert_only_the_first_row_is_held()

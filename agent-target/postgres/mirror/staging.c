@@ -64,8 +64,9 @@ static Field field_of(Arena *arena, const Mirror *mirror, const Batch *batch, si
     const Wire__Type *type = mirror->reach.streamed->shape->columns[field.place]->type;
     const char *text = arena_format(arena, "i.c%d", field.place);
     field.value = value_cast(arena, field.column, type, text);
-    field.check =
-        value_is_plain(field.column, type) ? NULL : value_check(arena, field.column, type, text);
+    field.check = value_is_plain(field.column, type)
+                      ? NULL
+                      : value_check(arena, field.column, type, field.key, text);
     return field;
 }
 
