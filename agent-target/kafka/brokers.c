@@ -140,9 +140,13 @@ Error *brokers_check_compacted(Brokers *brokers, const char *topic) {
                       "set its cleanup.policy to compact alone, or delete the topic");
 }
 
+int32_t brokers_count(const Setting *setting) {
+    return setting ? (int32_t)MIN(setting->number, INT32_MAX) : -1;
+}
+
 NewTopic brokers_own_topic(const Brokers *brokers, const char *topic) {
     const Setting *factor = config_get(brokers->address.config, "replication_factor");
-    return (NewTopic){topic, 1, factor ? (int32_t)MIN(factor->number, INT32_MAX) : -1, true};
+    return (NewTopic){topic, 1, brokers_count(factor), true};
 }
 
 Error *brokers_install(Brokers *brokers, const char *topic) {

@@ -43,6 +43,9 @@ typedef struct {
     bool own; // holds Rowcast's state rather than rows
 } NewTopic;
 
+// One of those two counts, from its setting or NULL.
+int32_t brokers_count(const Setting *setting);
+
 // The largest value that goes into one of Rowcast's own topics.
 #define LARGEST_OWN_VALUE (512 * KIB)
 

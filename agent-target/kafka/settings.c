@@ -20,17 +20,13 @@ static const struct {
     {"plan_limit", "there is one way to write a topic"},
 };
 
-static int32_t count_or_default(const Setting *setting) {
-    return setting ? (int32_t)MIN(setting->number, INT32_MAX) : -1;
-}
-
 TopicSettings kafka_settings(const Config *config, const Mapping *mapping, Arena *arena) {
     TableName name = shape_name(mapping->source, mapping->shape);
     const char *prefix = config_text(config, "topic_prefix");
     NewTopic topic = {
         arena_format(arena, "%s%s.%s", prefix ? prefix : "", mapping->schema, mapping->table),
-        count_or_default(config_for_table(config, name, "partitions")),
-        count_or_default(config_for_table(config, name, "replication_factor")), false};
+        brokers_count(config_for_table(config, name, "partitions")),
+        brokers_count(config_for_table(config, name, "replication_factor")), false};
     return (TopicSettings){topic, (Publishing)config_for_table(config, name, "format")->number};
 }
 

@@ -1,6 +1,7 @@
 #include "agent-target/postgres/record.h"
 
 #include "agent-target/postgres/binding.h"
+#include "agent-target/postgres/ownership.h"
 #include "agent-target/postgres/record.sql.h"
 #include "agent-target/postgres/values.h"
 #include "agent-target/relational.h"
@@ -72,9 +73,7 @@ Error *record_reset(Destination *destination, const Table *table, bool *needed) 
     TRY(record_drop(destination, destination->stream, table->id));
     if (!needed)
         return NULL;
-    SCOPED_RESULT(filled);
-    TRY(run(destination, table, SQL_HAS_OWN_ROWS, &filled));
-    *needed = pg_boolean(filled, 0, 0);
+    TRY(ownership_has_rows(destination, &table->binding->layout, table->binding->own, needed));
     return *needed ? run(destination, table, SQL_CREATE_RECORD, NULL) : NULL;
 }
 

@@ -1,6 +1,3 @@
--- name: has_own_rows
-select exists (select from {{rows}} t where {{own}})
-
 -- name: create_record
 create table {{record}} (key text not null)
 

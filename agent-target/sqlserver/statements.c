@@ -52,17 +52,16 @@ static const char *update(Draft draft, const char *assignments, const char *rows
         tsql_fill(draft.arena, SQL_UPDATE, "assignments", assignments, "rows", rows, NULL));
 }
 
-static const char *referred(Draft draft, const Reference *reference, const char *besides) {
-    return tsql_fill(draft.arena, SQL_REFERRED, "child", reference->child.name, "refers",
-                     ms_reference_holds(draft.arena, reference, "t", "c"), "besides", besides,
-                     NULL);
+const char *ms_statement_referred(Arena *arena, const Reference *reference, const char *besides) {
+    return tsql_fill(arena, SQL_REFERRED, "child", reference->child.name, "refers",
+                     ms_reference_holds(arena, reference, "t", "c"), "besides", besides, NULL);
 }
 
 static const char *guard_reference(Draft draft, const Reference *reference, const char *condition,
                                    const char *besides) {
     Arena *arena = draft.arena;
-    const char *reached =
-        arena_format(arena, "%s and %s", condition, referred(draft, reference, besides));
+    const char *reached = arena_format(arena, "%s and %s", condition,
+                                       ms_statement_referred(arena, reference, besides));
     return ms_guard(arena, any(draft, matched(draft, reached)), MS_THROWN_REFERENCE,
                     ms_reference_complaint(arena, reference));
 }
@@ -177,7 +176,7 @@ static const char *hard_delete(Draft draft, bool if_free) {
     for (size_t i = 0; i < binding->layout.children.count; i++) {
         const Reference *reference = binding->layout.children.items[i];
         if (reference->protected && if_free) {
-            buffer_format(&condition, " and not %s", referred(draft, reference, ""));
+            buffer_format(&condition, " and not %s", ms_statement_referred(arena, reference, ""));
         } else if (reference->protected && reference->acts_on_delete) {
             bool may_go_along =
                 reference->child.table == reference->parent.table && !binding->mapping->age_column;

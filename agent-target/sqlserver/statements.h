@@ -22,6 +22,9 @@ const char *ms_statement_delete(Draft draft, bool if_free);
 const char *ms_statement_respell(Draft draft, const char *condition);
 // A condition: `t` has a key of the table expression, spelt the same way.
 const char *ms_statement_among(Arena *arena, const Binding *binding, const char *keys);
+// A condition: a row `c` of the reference's child refers to `t`. `besides` is empty, or " and" with
+// a further condition on it.
+const char *ms_statement_referred(Arena *arena, const Reference *reference, const char *besides);
 
 // Lets an insert set the table's identity.
 const char *ms_statement_with_identity(Arena *arena, const char *table, const char *insert);

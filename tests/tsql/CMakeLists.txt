@@ -45,6 +45,7 @@ add_statement_printer(mirror
   agent-target/sqlserver/columns.c
   agent-target/sqlserver/incoming.c
   agent-target/sqlserver/layout.c
-  agent-target/sqlserver/mirror/queries.c)
+  agent-target/sqlserver/mirror/queries.c
+  agent-target/sqlserver/statements.c)
 target_compile_options(tsql-mirror PRIVATE -ffunction-sections)
 target_link_options(tsql-mirror PRIVATE -Wl,--gc-sections)

@@ -15,7 +15,7 @@ Error *knot_excuse(Error *error) {
     return error;
 }
 
-Member *knot_find_member(const Knot *knot, const char *oid) {
+static Member *find_member(const Knot *knot, const char *oid) {
     for (size_t i = 0; i < knot->members.count; i++) {
         if (strcmp(knot->members.items[i]->layout->relation.oid, oid) == 0)
             return knot->members.items[i];
@@ -28,7 +28,7 @@ static const char *no_rows(Knot *knot, const Relation *relation) {
 }
 
 const char *knot_rows_of(Knot *knot, const End *end) {
-    const Member *member = knot_find_member(knot, end->root);
+    const Member *member = find_member(knot, end->root);
     return member ? member->knot : no_rows(knot, &end->relation);
 }
 
@@ -49,7 +49,7 @@ static Error *add_member(Knot *knot, const Layout *layout, Member **member) {
 }
 
 Error *knot_need_member(Knot *knot, const char *oid, Member **member) {
-    *member = knot_find_member(knot, oid);
+    *member = find_member(knot, oid);
     if (*member)
         return NULL;
     Layout *layout = ARENA_NEW(&knot->arena, Layout, 1);
@@ -77,7 +77,7 @@ static const char *final_value(Arena *arena, const Binding *binding, const Colum
 }
 
 static Error *add_rows(Knot *knot, const Binding *binding, Action action, Rows rows) {
-    Member *member = knot_find_member(knot, binding->layout.relation.oid);
+    Member *member = find_member(knot, binding->layout.relation.oid);
     if (!member) {
         TRY(add_member(knot, &binding->layout, &member));
         member->binding = binding;

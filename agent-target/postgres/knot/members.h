@@ -23,7 +23,6 @@ typedef struct Knot {
 MUST_CHECK Error *knot_add(Destination *destination, const Table *table, Action action, Rows rows);
 void knot_end(Destination *destination);
 
-Member *knot_find_member(const Knot *knot, const char *oid);
 // Adds a member without a binding, unless the table is one already.
 MUST_CHECK Error *knot_need_member(Knot *knot, const char *oid, Member **member);
 // SQL for the knot's rows of one end of a foreign key, which may be none.

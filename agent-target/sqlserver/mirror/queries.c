@@ -2,6 +2,7 @@
 
 #include "agent-target/sqlserver/incoming.h"
 #include "agent-target/sqlserver/mirror/queries.sql.h"
+#include "agent-target/sqlserver/statements.h"
 #include "common/rows.h"
 #include "common/sqlserver/range.h"
 #include "common/sqlserver/values.h"
@@ -45,9 +46,8 @@ static const char *hash(Arena *arena, const Survey *survey) {
 }
 
 static const char *among(Arena *arena, const Survey *survey, Rows keys) {
-    return tsql_fill(arena, SQL_AMONG_KEYS, "keys",
-                     ms_incoming_inline(arena, (Incoming){survey->binding, true}, keys), "match",
-                     survey->binding->match, NULL);
+    return ms_statement_among(arena, survey->binding,
+                              ms_incoming_inline(arena, (Incoming){survey->binding, true}, keys));
 }
 
 // The mirror applies the range itself. The server does too where it orders values the same way, and
@@ -85,16 +85,11 @@ const char *ms_survey_any_kept(Arena *arena, const char *stream, const char *tab
     return tsql_fill(arena, SQL_ANY_KEPT, "stream", stream, "table", table, NULL);
 }
 
-static const char *has_child(Arena *arena, const Reference *reference) {
-    return tsql_fill(arena, SQL_HAS_CHILD, "child", reference->child.name, "refers",
-                     ms_reference_holds(arena, reference, "t", "c"), NULL);
-}
-
 const char *ms_survey_referred(Arena *arena, const Survey *survey, const Reference *reference,
                                Rows keys) {
-    return for_rows(
-        arena, survey, SQL_ANY_ROW,
-        arena_format(arena, "%s and %s", among(arena, survey, keys), has_child(arena, reference)));
+    return for_rows(arena, survey, SQL_ANY_ROW,
+                    arena_format(arena, "%s and %s", among(arena, survey, keys),
+                                 ms_statement_referred(arena, reference, "")));
 }
 
 static void add_hash_of(Buffer *out, const Survey *survey, Span row) {
@@ -126,7 +121,8 @@ const char *ms_survey_delete_each(Arena *arena, const Survey *survey, Rows rows)
         buffer_format(&condition, " and %s = ", hash(&scratch, survey));
         add_hash_of(&condition, survey, rows.items[i]);
         for (size_t j = 0; j < children.count; j++)
-            buffer_format(&condition, " and not %s", has_child(&scratch, children.items[j]));
+            buffer_format(&condition, " and not %s",
+                          ms_statement_referred(&scratch, children.items[j], ""));
         buffer_add_text(&statements, for_rows(&scratch, survey, SQL_DELETE_ONE, condition.data));
     }
     buffer_add_text(&statements, SQL_TELL_GONE);

@@ -4,17 +4,11 @@ select {{values}}, case when {{live}} then 1 else 0 end, case when {{young}} the
 from {{table}} t
 where {{own}} and {{wanted}};
 
--- name: among_keys
-exists (select 1 from {{keys}} s where {{match}})
-
 -- name: any_row
 select top (1) 1 from {{table}} t where {{own}} and {{condition}};
 
 -- name: any_kept
 select top (1) 1 from rowcast.target_kept where stream = {{stream}} and table_id = {{table}};
-
--- name: has_child
-exists (select 1 from {{child}} c where {{refers}})
 
 -- name: delete_one
 delete top (1) t from {{table}} t where {{own}} and {{condition}};
