@@ -120,14 +120,15 @@ static void open_struct(const Encoder *encoder, bool is_key, const char *topic, 
 
 #define STRING_FIELD(name) "{\"type\":\"string\",\"optional\":false,\"field\":\"" name "\"}"
 
+// clang-format off
 static const char ENVELOPE_REST[] =
-    "{\"type\":\"struct\",\"fields\":[" STRING_FIELD("connector") "," STRING_FIELD("name") "," //
-    STRING_FIELD("schema") "," STRING_FIELD(
-        "table") "],\"optional\":false,"
-                 "\"name\":\"rowcast.Source\",\"field\":\"source\"}," STRING_FIELD(
-                     "op") ","
-                           "{\"type\":\"int64\",\"optional\":true,\"field\":\"ts_ms\"}],"
-                           "\"optional\":false";
+    "{\"type\":\"struct\",\"fields\":["
+        STRING_FIELD("connector") "," STRING_FIELD("name") ","
+        STRING_FIELD("schema") "," STRING_FIELD("table")
+    "],\"optional\":false,\"name\":\"rowcast.Source\",\"field\":\"source\"},"
+    STRING_FIELD("op") ","
+    "{\"type\":\"int64\",\"optional\":true,\"field\":\"ts_ms\"}],\"optional\":false";
+// clang-format on
 
 static void describe(Encoder *encoder, const Mapping *mapping, const char *topic) {
     buffer_add_text(&encoder->key_head, "{\"schema\":");
