@@ -25,7 +25,7 @@ def _try(scratch, breach, unbroken):
     if not unbroken.passed:
         return False, f"the test does not pass without the breach:\n{unbroken}"
     try:
-        scratch.become(breach.broken_files(ROOT))
+        scratch.become({breach.file: breach.broken_text(ROOT)})
     except (ValueError, BuildError) as error:
         return False, f"the breach cannot be built:\n{error}"
     outcome = run_test(scratch, breach.test)

@@ -7,8 +7,8 @@ import sys
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-# How pytest reports an `assert`, a wait that ran out and pytest.fail(); and Check, its assertions.
-_ASSERTION = r"\A(assert |AssertionError|TimeoutError: waited|Failed: |\S+\.[ch]:\d+:F:)"
+# How pytest reports an `assert`, a wait that ran out and pytest.fail().
+_ASSERTION = r"\A(assert |AssertionError|TimeoutError: waited|Failed: )"
 _CRASH = r"Sanitizer|: runtime error: |exited with -\d"
 
 
@@ -31,20 +31,7 @@ class Outcome:
         return "\n".join(self.failures + self.mishaps) or "it passed"
 
 
-def _run_unit_test(scratch, name):
-    done = subprocess.run(
-        [scratch.build / "tests/unit/unit-tests"],
-        env=os.environ | {"CK_RUN_CASE": name},
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    failures = re.findall(r"(?m)^\S+:\d+:F:.*", done.stdout)
-    erred = done.returncode != 0 and not failures
-    return Outcome(failures, [done.stdout + done.stderr] if erred else [])
-
-
-def _run_pytest(scratch, node):
+def run_test(scratch, node):
     report = scratch.build / "breach.xml"
     report.unlink(missing_ok=True)
     done = subprocess.run(
@@ -64,8 +51,3 @@ def _run_pytest(scratch, node):
         return [element.get("message", "") for element in tree.iter(tag)]
 
     return Outcome(messages("failure"), messages("error") + messages("skipped"))
-
-
-def run_test(scratch, test):
-    file, _, name = test.partition("::")
-    return _run_unit_test(scratch, name) if file.endswith(".c") else _run_pytest(scratch, test)

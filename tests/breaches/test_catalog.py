@@ -19,8 +19,7 @@ def defined_in(path):
 
 @pytest.mark.parametrize("breach", breaches(), ids=str)
 def test_a_breach_still_applies_and_its_test_exists(breach):
-    for file, text in breach.broken_files(ROOT).items():
-        assert text != (ROOT / file).read_text()
+    assert breach.broken_text(ROOT) != (ROOT / breach.file).read_text()
     file, name = re.match(r"(.+?)::(\w+)", breach.test).groups()
     assert name in defined_in(ROOT / file)
 
