@@ -116,6 +116,10 @@ class Business:
         assert [each for each in evidence if each["result"] == "different"][:3] == []
         return Counter(each["result"] for each in evidence)
 
+    def is_verified(self):
+        """Whether a verify has found some table equal."""
+        return self._results()["equal"] > 0
+
     def assert_all_ends_equal(self):
         for bank in self.banks:
             bank.shorten_memos()

@@ -47,9 +47,10 @@ def test_random_faults_show_no_false_state_and_lose_nothing(
         meanwhile = min(len(states[bank, target]) for bank in SOURCES for target in TARGETS)
         rowcast.check_alive()
         eventually(lambda: routines.rest(0) or business.is_witnessed(), "snapshots of each target")
+        eventually(lambda: routines.rest(0) or business.is_verified(), "a verify under writes")
     figures = business.figures()
     print(dict(faults.counts), f"of which {faults.overlaps} overlapped", dict(figures), sep="\n")
     business.assert_all_ends_equal()
     # The faults must leave time for work, or the checks above have seen nothing.
     assert meanwhile > count // 50
-    assert figures["tables equal"] >= count // 50
+    assert figures["tables equal"] > count // 50
