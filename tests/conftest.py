@@ -90,6 +90,12 @@ def target(rowcast):
     return rowcast.add_target()
 
 
+@pytest.fixture
+def kafka_target(rowcast, kafka):
+    """The target `mart`, which publishes everything to the topics of `kafka`."""
+    return rowcast.add_target(database=kafka)
+
+
 @pytest.fixture(scope="session")
 def sqlserver(tmp_path_factory):
     """The SQL Server that all workers share. Never stop or reconfigure it.

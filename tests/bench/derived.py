@@ -8,6 +8,7 @@ from harness.derived import CLIENT_FULL, FULL
 
 from .processes import PeakMemory
 from .replicators import Rowcast
+from .site import timed
 
 ROWS = 1_000_000
 _CHANGES = 200
@@ -26,12 +27,6 @@ create unique index on refreshed (client_id);
 _DIGEST = "select count(*), sum(hashtextextended(t::text, 0)) from {} t"
 
 
-def _seconds(action, *arguments):
-    start = time.monotonic()
-    action(*arguments)
-    return time.monotonic() - start
-
-
 def _delays(rowcast, rows):
     """In milliseconds, from sending each update until the target shows its row."""
     dice = random.Random(1)
@@ -44,7 +39,7 @@ def _delays(rowcast, rows):
 
         for number in range(_CHANGES):
             time.sleep(_PAUSE)
-            yield 1000 * _seconds(change, f"changed {number}", dice.randint(1, rows))
+            yield 1000 * timed(change, f"changed {number}", dice.randint(1, rows))
 
 
 def _change_status(rowcast):
@@ -59,17 +54,17 @@ def million(scale):
         site.source.sql(_TABLES.format(rows=rows, query=FULL))
         rowcast.source.configure(CLIENT_FULL, tables=None)
         site.tidy()
-        figures = {"load": _seconds(rowcast.load)}
+        figures = {"load": timed(rowcast.load)}
         site.tidy()
         with site.source.connect() as connection:
             figures["refresh"] = 1000 * min(
-                _seconds(connection.execute, "refresh materialized view refreshed")
+                timed(connection.execute, "refresh materialized view refreshed")
                 for _ in range(_REFRESHES)
             )
         site.tidy()
         percentiles = statistics.quantiles(_delays(rowcast, rows), n=100, method="inclusive")
         with PeakMemory(rowcast.pids) as memory:
-            figures["all_rows"] = _seconds(_change_status, rowcast)
+            figures["all_rows"] = timed(_change_status, rowcast)
         if site.source.rows(_DIGEST.format(f"({FULL})")) != site.target.rows(
             _DIGEST.format("client_full")
         ):

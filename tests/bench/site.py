@@ -98,8 +98,8 @@ class Site:
                 raise AssertionError(f"{name} differs from the source in {', '.join(tables[:10])}")
 
 
-def timed(action):
+def timed(action, *arguments):
     """The seconds that it takes."""
     start = time.monotonic()
-    action()
+    action(*arguments)
     return time.monotonic() - start

@@ -8,7 +8,7 @@ import re
 
 from harness import eventually
 from harness.derived import CLIENT_FULL, CLIENTS
-from harness.restores import add_wide_table, kill_in_a_shake
+from harness.shakes import add_wide_table, kill_in_a_shake
 from harness.status import follower, stream
 
 from .files import KEEP_ALL, freeze_database, freeze_files, thaw_database, thaw_files

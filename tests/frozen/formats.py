@@ -4,13 +4,10 @@ import functools
 import hashlib
 import json
 import re
-import subprocess
-import tempfile
 from dataclasses import dataclass
 
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
-
 from harness import ROOT
+from harness.wire import descriptors
 
 from . import FOLDER
 
@@ -49,12 +46,8 @@ def _describe(kind, name, found):
 
 @functools.cache
 def _types():
-    with tempfile.NamedTemporaryFile() as out:
-        options = ["-Iproto", "-I.", "--include_imports", f"--descriptor_set_out={out.name}"]
-        subprocess.run(["protoc", *options, *_PROTOS], cwd=ROOT, check=True)
-        files = FileDescriptorSet.FromString(out.read()).file
     found = {}
-    for file in files:
+    for file in descriptors(*_PROTOS):
         for kind in [*file.message_type, *file.enum_type]:
             _describe(kind, f"{file.package}.{kind.name}", found)
     return found

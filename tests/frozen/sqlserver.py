@@ -10,6 +10,7 @@ the application's tables, the agent's objects, and the rows of those.
 import json
 import re
 
+from harness.capture import MS_AUDITS
 from harness.database import quote_literal
 from harness.sqlserver import bracketed
 from harness.wire import xxh3
@@ -95,8 +96,7 @@ def _work(rowcast, source, target):
     rowcast.settle()
     target.stop()
     source.sql("delete from client where id = 2")
-    source.wait_for("not exists (select 1 from rowcast.audit_main)")
-    source.wait_for("not exists (select 1 from rowcast.taken_main)")
+    source.wait_for(f"{MS_AUDITS} = 0")
     source.stop()
     source.sql("update client set debt = 33 where id = 3")
     source.start(fault="source-before-push")

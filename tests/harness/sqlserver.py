@@ -177,3 +177,17 @@ class SqlServer:
             return True
 
         eventually(dropped, f"{database.name} to be dropped")
+
+    @contextlib.contextmanager
+    def new_user(self, database):
+        """Gives the name of a user with no rights, and the database as it reaches it."""
+        name, password = f"rowcast_test_{secrets.token_hex(6)}", f"Aa1-{secrets.token_hex(8)}"
+        self.master.sql(f"create login {name} with password = '{password}'")
+        database.sql(f"create user {name} for login {name}")
+        place = urlsplit(database.url).netloc.rpartition("@")[2]
+        try:
+            yield name, database.with_url(netloc=f"{name}:{password}@{place}")
+        finally:
+            sessions = f"select 1 from sys.dm_exec_sessions where login_name = '{name}'"
+            self.master.wait_for(f"not exists ({sessions})")
+            self.master.sql(f"drop login {name}")

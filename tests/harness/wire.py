@@ -23,13 +23,17 @@ xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
 xxh3.restype = ctypes.c_uint64
 
 
+def descriptors(*protos):
+    """Of these files, named from the repository's root or from proto/, and of their imports."""
+    with tempfile.NamedTemporaryFile() as out:
+        options = ["-Iproto", "-I.", "--include_imports", f"--descriptor_set_out={out.name}"]
+        subprocess.run(["protoc", *options, *protos], cwd=ROOT, check=True)
+        return descriptor_pb2.FileDescriptorSet.FromString(out.read()).file
+
+
 @functools.cache
 def _messages():
-    with tempfile.NamedTemporaryFile() as out:
-        command = ["protoc", "--include_imports", f"--descriptor_set_out={out.name}", "link.proto"]
-        subprocess.run(command, cwd=ROOT / "proto", check=True)
-        files = descriptor_pb2.FileDescriptorSet.FromString(out.read()).file
-    return message_factory.GetMessages(files)
+    return message_factory.GetMessages(descriptors("link.proto"))
 
 
 def kinds_of(message):

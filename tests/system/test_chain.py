@@ -4,6 +4,7 @@ import pytest
 
 from harness import Deployment, assert_equal, eventually
 from harness.load import traffic
+from harness.status import wait_for_status
 
 TABLE = "create table t (id int primary key, n int)"
 FILLED = f"{TABLE}; insert into t select i, i from generate_series(1, 100) i"
@@ -56,7 +57,7 @@ def test_wait_sees_a_change_through_every_layer_while_writes_go_on(rowcast, sour
         program.start()
     rowcast.settle(last)
     assert_equal(source, last)
-    assert "has no key" not in relay.log
+    assert "has no primary key" not in relay.log
 
     with traffic(source, "update t set n = n + 1 where id = 1", rate=200):
         for n in range(10):
@@ -225,6 +226,22 @@ def test_a_loop_through_derived_tables_is_refused_by_name(rowcast, source):
     rowcast.start()
     back.wait_for_log("relay:public.doubled would flow back to public.t")
     assert "would flow back" in rowcast.cli("status").stdout
+
+
+def test_rows_do_not_flow_back_to_their_topic_or_their_table(rowcast, source, kafka):
+    source.sql("create table t (id int primary key); insert into t values (1)")
+    rowcast.add_target("out", "format = debezium", database=kafka, grant="shop:*")
+    rowcast.start()
+    rowcast.settle()
+    rowcast.add_source("relay", database=kafka)
+    replace = "existing_rows = replace"
+    rowcast.add_target("to_topic", replace, database=kafka, grant="relay:*")
+    rowcast.add_target("to_table", replace, database=source.database, grant="relay:*")
+    rowcast.start()
+    for target in rowcast.targets[1:]:
+        target.wait_for_log("relay:public.t would flow back to public.t")
+    wait_for_status(rowcast, "would flow back")
+    assert len(kafka.read("public.t")) == 1
 
 
 @pytest.mark.parametrize("first", ["source", "target"])

@@ -2,13 +2,12 @@
 
 import contextlib
 import random
-import threading
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness import eventually
+from harness.background import repeating
 from harness.examples import Example
 from harness.jobs import counts, written
 
@@ -82,21 +81,13 @@ def write_once(chance, crm, reference):
 
 @contextlib.contextmanager
 def random_writes(ods, seed):
-    done = threading.Event()
-
-    def write():
-        chance = random.Random(seed)
-        with ods.crm.connect() as crm, ods.reference.connect() as reference:
-            while not done.wait(0.01):
-                write_once(chance, crm, reference)
-
-    with ThreadPoolExecutor() as pool:
-        writer = pool.submit(write)
-        try:
-            yield
-        finally:
-            done.set()
-        writer.result()
+    chance = random.Random(seed)
+    with (
+        ods.crm.connect() as crm,
+        ods.reference.connect() as reference,
+        repeating(lambda _: write_once(chance, crm, reference), pause=0.01),
+    ):
+        yield
 
 
 def test_random_writes_and_kills_end_with_every_layer_equal_to_its_query(rowcast, ods):

@@ -1,10 +1,10 @@
 """`rowcast backup`."""
 
 import os
-import shutil
 import stat
 import threading
 
+from harness.restores import restore_hub
 from harness.wire import chunk, shape, texts
 
 T = 11
@@ -12,9 +12,7 @@ T = 11
 
 def restore(rowcast, stage, copy):
     stage.hang_up()
-    rowcast.hub.stop()
-    shutil.rmtree(rowcast.hub.data)
-    copy.rename(rowcast.hub.data)
+    restore_hub(rowcast, copy)
     rowcast.hub.start()
 
 

@@ -1,4 +1,4 @@
-"""deploy/examples/backbone, run from its own files, and topics that would flow in a circle."""
+"""deploy/examples/backbone, run from its own files."""
 
 import contextlib
 import functools
@@ -10,7 +10,6 @@ import pytest
 
 from harness import BIN, ROOT, Deployment, assert_equal
 from harness.programs import Agent
-from harness.status import wait_for_status
 
 TABLES = """
 create table v (id int primary key, yes bool, small int2, big int8, n numeric(30, 4), free numeric,
@@ -80,19 +79,3 @@ def test_every_site_ends_equal_to_the_source(rowcast, kafka, run_site):
     kafka.compact("public.v", drop_tombstones=True)
     run_site("south", "consumer", south)
     assert_equal(shop, south)
-
-
-def test_rows_do_not_flow_back_to_their_topic_or_their_table(rowcast, source, kafka):
-    source.sql("create table t (id int primary key); insert into t values (1)")
-    rowcast.add_target("out", "format = debezium", database=kafka, grant="shop:*")
-    rowcast.start()
-    rowcast.settle()
-    rowcast.add_source("relay", database=kafka)
-    replace = "existing_rows = replace"
-    rowcast.add_target("to_topic", replace, database=kafka, grant="relay:*")
-    rowcast.add_target("to_table", replace, database=source.database, grant="relay:*")
-    rowcast.start()
-    for target in rowcast.targets[1:]:
-        target.wait_for_log("relay:public.t would flow back to public.t")
-    wait_for_status(rowcast, "would flow back")
-    assert len(kafka.read("public.t")) == 1

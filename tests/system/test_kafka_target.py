@@ -4,8 +4,6 @@ import base64
 import json
 from decimal import Decimal
 
-import pytest
-
 from harness import eventually
 from harness.published import (
     assert_published,
@@ -28,48 +26,45 @@ insert into v (id) values (2)
 """
 
 
-@pytest.fixture
-def target(rowcast, kafka):
-    return rowcast.add_target(database=kafka)
-
-
 def test_the_reference_partitioner_agrees_with_the_hashes_in_kafkas_own_tests():
     hashes = {b"21": -973932308, b"foobar": -790332482, b"a-little-bit-long-string": -985981536}
     for key, signed in hashes.items():
         assert java_partition(key, 1 << 31) == signed & 0x7FFFFFFF
 
 
-def test_a_topic_follows_its_table_through_compaction_and_restarts(rowcast, source, target, kafka):
+def test_a_topic_follows_its_table_through_compaction_and_restarts(
+    rowcast, source, kafka_target, kafka
+):
     source.sql("create table t (n int, name text, id int, primary key (id, name))")
     source.sql("insert into t select 0, repeat('é', i % 5), i from generate_series(1, 300) i")
-    target.configure("partitions = 5\nreplication_factor = 1")
+    kafka_target.configure("partitions = 5\nreplication_factor = 1")
     rowcast.start()
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")
     assert kafka.config("public.t") == {"cleanup.policy": "compact"}
     assert kafka.partitions("public.t") == 5
 
     source.sql("""
         update t set n = 1 where id <= 100; delete from t where id > 250;
         update t set id = 1000 where id = 5""")
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")
     records = kafka.read("public.t")
     assert len(records) == 300 + 100 + 50 + 1
     assert all(record.partition == java_partition(record.key, 5) for record in records)
     assert [r.value for r in records if r.key == b'{"id":5,"name":""}'][-1] is None
 
-    target.stop()
+    kafka_target.stop()
     kafka.compact("public.t", drop_tombstones=True)
     kafka.state.compact("mart")
     source.sql("delete from t where id = 1")
-    target.start()
-    assert_published(rowcast, source, target, "t")
+    kafka_target.start()
+    assert_published(rowcast, source, kafka_target, "t")
     assert len(kafka.read("public.t")) == 251, "the restart published a row again"
 
 
-def test_every_value_is_exact_in_both_formats(rowcast, source, target, kafka):
+def test_every_value_is_exact_in_both_formats(rowcast, source, kafka_target, kafka):
     source.sql(MANY_TYPES)
     source.sql("create table w (like v including all); insert into w table v")
-    target.configure("[table w]\nformat = debezium")
+    kafka_target.configure("[table w]\nformat = debezium")
     rowcast.start()
     rowcast.settle()
     shared = {
@@ -156,17 +151,17 @@ def test_names_columns_and_routes_shape_the_records(rowcast, source, kafka):
     assert kafka.newest("CRM.CLIENT") == {b'{"ID":2}': {"ID": 2, "Name": "Bee"}}
 
 
-def test_each_delete_mode_keeps_what_it_says(rowcast, source, target):
+def test_each_delete_mode_keeps_what_it_says(rowcast, source, kafka_target):
     modes = ["soft", "rigid", "ignore"]
     sections = "".join(f"[table t_{mode}]\ndelete = {mode}\n" for mode in modes)
-    target.configure(f"format = debezium\npartitions = 2\n{sections}")
+    kafka_target.configure(f"format = debezium\npartitions = 2\n{sections}")
 
     def each(statements):
         source.sql(";".join(statements.replace("TABLE", f"t_{mode}") for mode in modes))
 
     def topics():
         rowcast.settle()
-        return [published(target, f"public.t_{mode}") for mode in modes]
+        return [published(kafka_target, f"public.t_{mode}") for mode in modes]
 
     each("create table TABLE (id int primary key, t text)")
     each("insert into TABLE values (1, 'a'), (2, 'b'), (3, 'c')")
@@ -188,22 +183,24 @@ def test_each_delete_mode_keeps_what_it_says(rowcast, source, target):
     assert topics() == [soft, [*soft, (9, None, True)], kept]
 
 
-def test_sources_that_share_a_topic_leave_each_others_rows_alone(rowcast, source, target, kafka):
+def test_sources_that_share_a_topic_leave_each_others_rows_alone(
+    rowcast, source, kafka_target, kafka
+):
     depot = rowcast.add_source("depot")
     for site in (source, depot):
         site.sql("create table t (id int primary key); insert into t values (1), (2)")
-    target.configure("source_column = site")
+    kafka_target.configure("source_column = site")
     rowcast.start()
     rowcast.settle()
     assert b'{"id":1,"site":"depot"}' in kafka.newest("public.t")
     source.sql("truncate t; insert into t values (2)")
     rowcast.cli("shake")
     rowcast.settle()
-    assert published(target, "public.t") == [(1, "depot"), (2, "depot"), (2, "shop")]
+    assert published(kafka_target, "public.t") == [(1, "depot"), (2, "depot"), (2, "shop")]
     rowcast.cli("verify")
 
 
-def test_schema_changes_leave_no_record_of_the_old_shape(rowcast, source, target, kafka):
+def test_schema_changes_leave_no_record_of_the_old_shape(rowcast, source, kafka_target, kafka):
     source.sql("create table t (id int primary key, a text, b text)")
     source.sql("insert into t select i, 'a', 'b' from generate_series(1, 3) i")
     rowcast.start()
@@ -221,19 +218,19 @@ def test_schema_changes_leave_no_record_of_the_old_shape(rowcast, source, target
     assert kafka.newest("public.t") == rows
 
     source.sql("alter table t rename to u; delete from u where no = 4")
-    assert_published(rowcast, source, target, "u")
+    assert_published(rowcast, source, kafka_target, "u")
     source.sql("create table t (id int primary key); insert into t values (7)")
-    eventually(lambda: published(target, "public.t") == [(7,)])
+    eventually(lambda: published(kafka_target, "public.t") == [(7,)])
 
 
-def test_a_row_outlives_the_tombstone_of_its_former_key_bytes(rowcast, source, target, kafka):
+def test_a_row_outlives_the_tombstone_of_its_former_key_bytes(rowcast, source, kafka_target, kafka):
     """A consumer that reads keys, not their bytes, must end with every row."""
     source.sql("create table t (id int primary key); insert into t select generate_series(1, 20)")
-    target.configure("partitions = 2\nmax_delete = 1")
+    kafka_target.configure("partitions = 2\nmax_delete = 1")
 
     def check(partitions):
-        assert_published(rowcast, source, target, "t")
-        live = live_records(target, "public.t")
+        assert_published(rowcast, source, kafka_target, "t")
+        live = live_records(kafka_target, "public.t")
         assert all(r.partition == java_partition(r.key, partitions) for r in live)
         last = {}
         for record in sorted(kafka.read("public.t"), key=lambda r: (r.offset, r.timestamp)):
@@ -245,26 +242,26 @@ def test_a_row_outlives_the_tombstone_of_its_former_key_bytes(rowcast, source, t
 
     rowcast.start()
     check(2)
-    target.configure("format = debezium\nmax_delete = 1")
-    target.restart()
+    kafka_target.configure("format = debezium\nmax_delete = 1")
+    kafka_target.restart()
     check(2)
     source.sql("alter table t alter id type bigint")
     check(2)
     kafka.add_partitions("public.t", 3)
-    target.restart()
+    kafka_target.restart()
     source.sql("update t set id = id")
     check(2)
-    assert "has new partitions" in target.log
+    assert "has new partitions" in kafka_target.log
     rowcast.cli("shake")
     check(3)
 
 
-def test_a_record_that_is_too_large_is_parked_and_retried(rowcast, source, target, kafka):
+def test_a_record_that_is_too_large_is_parked_and_retried(rowcast, source, kafka_target, kafka):
     kafka.create("public.t", config={"max.message.bytes": 2000})
     noise = "(select string_agg(md5(i::text), '') from generate_series(1, %d) i)"
     source.sql("create table t (id int primary key, t text)")
     source.sql("insert into t select i, md5(i::text) from generate_series(1, 200) i")
-    target.configure("retry_interval = 1h")
+    kafka_target.configure("retry_interval = 1h")
     rowcast.start()
     rowcast.settle()
     source.sql(f"update t set t = {noise % 40_000} where id = 1")
@@ -276,26 +273,30 @@ def test_a_record_that_is_too_large_is_parked_and_retried(rowcast, source, targe
 
     source.sql("update t set t = 'small' where id = 3")
     rowcast.cli("shake")
-    assert len(published(target, "public.t")) == 199, "a parked row's older record was removed"
-    target.stop()
+    assert len(published(kafka_target, "public.t")) == 199, (
+        "a parked row's older record was removed"
+    )
+    kafka_target.stop()
     kafka.state.compact("mart")
-    target.start()
+    kafka_target.start()
     eventually(lambda: [row["attempts"] for row in rowcast.json("parked")] == [2, 2])
     rowcast.cli("retry", status=None)
     assert [row["attempts"] for row in rowcast.json("parked")] == [3, 3]
 
     kafka.alter("public.t", {"max.message.bytes": 2_000_000})
     rowcast.cli("retry")
-    assert_published(rowcast, source, target, "t")
-    target.restart()
+    assert_published(rowcast, source, kafka_target, "t")
+    kafka_target.restart()
     rowcast.settle()
     assert rowcast.json("parked") == []
     assert not any(b"parked" in r.key for r in live_records(kafka.state, "mart"))
 
 
-def test_a_shake_tombstones_what_the_source_lacks_within_max_delete(rowcast, source, target, kafka):
+def test_a_shake_tombstones_what_the_source_lacks_within_max_delete(
+    rowcast, source, kafka_target, kafka
+):
     source.sql("create table t (id int primary key); insert into t select generate_series(1, 50)")
-    target.configure("partitions = 3\nmax_delete = 10")
+    kafka_target.configure("partitions = 3\nmax_delete = 10")
     rowcast.start()
     rowcast.settle()
 
@@ -305,14 +306,14 @@ def test_a_shake_tombstones_what_the_source_lacks_within_max_delete(rowcast, sou
 
     add_strangers(9)
     rowcast.cli("shake")
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")
 
     add_strangers(10)
     rowcast.cli("shake", status=None)
     wait_for_status(rowcast, "a shake would delete 11 rows")
-    assert len(live_records(target, "public.t")) == 61
+    assert len(live_records(kafka_target, "public.t")) == 61
     rowcast.cli("shake", "--force")
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")
 
     source.sql("truncate t; insert into t values (7), (70)")
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")

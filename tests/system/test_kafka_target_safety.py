@@ -1,19 +1,12 @@
 """What a Kafka target refuses, and what it notices."""
 
-import pytest
-
 from harness import eventually
 from harness.jobs import by_table, complaint, counts, written
 from harness.published import assert_published, published
 from harness.status import wait_for_status
 
 
-@pytest.fixture
-def target(rowcast, kafka):
-    return rowcast.add_target(database=kafka)
-
-
-def test_an_option_that_cannot_apply_is_refused_by_name(rowcast, target):
+def test_an_option_that_cannot_apply_is_refused_by_name(rowcast, kafka_target):
     for line in [
         "keep_older_than = 1d",
         "age_column = at",
@@ -28,11 +21,11 @@ def test_an_option_that_cannot_apply_is_refused_by_name(rowcast, target):
         "kafka.transactional.id = mine",
         "[dataset d]\nkey = id\nquery = select 1",
     ]:
-        target.configure(line)
+        kafka_target.configure(line)
         option = line.splitlines()[-1].split()[0]
-        assert f" {option}: " in target.run(status=2).stderr
-    target.configure("lossy = no")
-    assert "runs no SQL" in target.run("--print-sql", status=2).stderr
+        assert f" {option}: " in kafka_target.run(status=2).stderr
+    kafka_target.configure("lossy = no")
+    assert "runs no SQL" in kafka_target.run("--print-sql", status=2).stderr
 
     database = rowcast.add_target("database")
     for line in ["topic_prefix = a.", "[table t]\nformat = debezium", "partitions = 2"]:
@@ -40,7 +33,9 @@ def test_an_option_that_cannot_apply_is_refused_by_name(rowcast, target):
         assert "only to a kafka:// target" in database.run(status=2).stderr
 
 
-def test_a_topic_that_is_not_rowcasts_is_refused_and_the_others_run(rowcast, source, target, kafka):
+def test_a_topic_that_is_not_rowcasts_is_refused_and_the_others_run(
+    rowcast, source, kafka_target, kafka
+):
     for name in ["fine", "expiring", "kept", "replaced", '"no name"']:
         source.sql(f"create table {name} (id int primary key, n int)")
         source.sql(f"insert into {name} values (1, 1), (2, 2)")
@@ -54,30 +49,30 @@ def test_a_topic_that_is_not_rowcasts_is_refused_and_the_others_run(rowcast, sou
     wait_for_status(rowcast, "has cleanup.policy = compact,delete")
     wait_for_status(rowcast, "public.kept has rows that Rowcast did not load")
     wait_for_status(rowcast, "name the topic with `into`")
-    eventually(lambda: published(target, "public.fine") == [(1, 1), (2, 2)])
+    eventually(lambda: published(kafka_target, "public.fine") == [(1, 1), (2, 2)])
     assert (len(kafka.read("public.kept")), kafka.read("public.expiring")) == (3, [])
 
     kafka.alter("public.expiring", {"cleanup.policy": "compact"})
-    target.configure("""
+    kafka_target.configure("""
         existing_rows = replace
         [table kept]
         existing_rows = keep
         [table "no name"]
         into = public.named
     """)
-    target.restart()
-    assert_published(rowcast, source, target, "expiring", "replaced")
-    assert published(target, "public.named") == [(1, 1), (2, 2)]
-    assert published(target, "public.kept") == [(1, 1), (2, 2), (9, 9)]
+    kafka_target.restart()
+    assert_published(rowcast, source, kafka_target, "expiring", "replaced")
+    assert published(kafka_target, "public.named") == [(1, 1), (2, 2)]
+    assert published(kafka_target, "public.kept") == [(1, 1), (2, 2), (9, 9)]
     rowcast.cli("verify")
     rowcast.cli("shake", "kept")
-    assert_published(rowcast, source, target, "kept")
+    assert_published(rowcast, source, kafka_target, "kept")
 
 
-def test_no_table_goes_into_one_of_rowcasts_own_topics(rowcast, source, target):
+def test_no_table_goes_into_one_of_rowcasts_own_topics(rowcast, source, kafka_target):
     source.sql("create schema _rowcast; create table _rowcast.claims (id int primary key)")
     source.configure(tables="_rowcast.*")
-    target.configure("existing_rows = replace", topic_prefix=None)
+    kafka_target.configure("existing_rows = replace", topic_prefix=None)
     rowcast.start()
     wait_for_status(rowcast, "the topic _rowcast.claims is reserved")
 
@@ -99,38 +94,40 @@ def test_a_topic_has_one_writer_until_that_gives_it_up(rowcast, source, kafka):
     assert published(kafka, "public.t") == [(1,), (2,)]
 
 
-def test_check_changes_nothing_and_uninstall_keeps_the_topics(rowcast, source, target, kafka):
+def test_check_changes_nothing_and_uninstall_keeps_the_topics(rowcast, source, kafka_target, kafka):
     source.sql("create table t (id int primary key); insert into t values (1)")
     state = kafka.state
     rowcast.hub.start()
     source.start()
     eventually(
-        lambda: f"create the topic {kafka.topic('public.t')}" in target.run("--check").stdout
+        lambda: f"create the topic {kafka.topic('public.t')}" in kafka_target.run("--check").stdout
     )
-    target.configure("[table t]\nreplication_factor = 3")
-    assert "replication_factor" in target.run("--check", status=3).stderr
+    kafka_target.configure("[table t]\nreplication_factor = 3")
+    assert "replication_factor" in kafka_target.run("--check", status=3).stderr
     assert (kafka.names(), state.names()) == ([], [])
 
-    target.configure()
-    target.start()
+    kafka_target.configure()
+    kafka_target.start()
     rowcast.settle()
-    assert "would go on writing public.t" in target.run("--check").stdout
+    assert "would go on writing public.t" in kafka_target.run("--check").stdout
     source.sql("insert into t values (2)")
-    assert_published(rowcast, source, target, "t")
-    assert "transactional.id" not in target.log, "the check fenced the running agent off"
+    assert_published(rowcast, source, kafka_target, "t")
+    assert "transactional.id" not in kafka_target.log, "the check fenced the running agent off"
 
-    target.stop()
+    kafka_target.stop()
     state.produce("mart", (b"2\tshop\tmain\tposition\t0", b"."))
-    target.start()
+    kafka_target.start()
     wait_for_status(rowcast, "is not of format 1")
-    target.stop()
-    target.run("--uninstall")
+    kafka_target.stop()
+    kafka_target.run("--uninstall")
     eventually(lambda: state.names() == [])
-    assert published(target, "public.t") == [(1,), (2,)]
-    assert "has rows that Rowcast did not load" in target.run("--check", status=3).stderr
+    assert published(kafka_target, "public.t") == [(1,), (2,)]
+    assert "has rows that Rowcast did not load" in kafka_target.run("--check", status=3).stderr
 
 
-def test_a_deleted_topic_stops_the_stream_and_a_new_one_is_loaded(rowcast, source, target, kafka):
+def test_a_deleted_topic_stops_the_stream_and_a_new_one_is_loaded(
+    rowcast, source, kafka_target, kafka
+):
     source.sql("create table t (id int primary key); insert into t select generate_series(1, 5)")
     rowcast.start()
     rowcast.settle()
@@ -139,21 +136,21 @@ def test_a_deleted_topic_stops_the_stream_and_a_new_one_is_loaded(rowcast, sourc
     wait_for_status(rowcast, "public.t is missing")
     assert (kafka.names(), rowcast.json("parked")) == ([], [])
     rowcast.cli("shake")
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")
 
     kafka.delete("public.t")
     kafka.create("public.t")
     source.sql("insert into t values (7)")
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")
 
 
 def test_verify_finds_a_strangers_records_and_each_repair_undoes_them(
-    rowcast, source, target, kafka
+    rowcast, source, kafka_target, kafka
 ):
     source.sql("create table t (id int primary key, n int, t text)")
     source.sql("insert into t select i, i, 'x' from generate_series(1, 20) i")
     source.configure("[dataset some]\ntable = public.t\nquery = select id, n::numeric(5, 1) from t")
-    target.configure("format = debezium\npartitions = 2")
+    kafka_target.configure("format = debezium\npartitions = 2")
     rowcast.start()
     rowcast.settle()
     right = {record.key: record.value for record in kafka.read("public.t")}
@@ -182,11 +179,11 @@ def test_verify_finds_a_strangers_records_and_each_repair_undoes_them(
     for pattern in ["smooth", "full-refresh"]:
         spoil()
         assert written(rowcast.json("reconcile", "--pattern", pattern)[0]) == (1, 2, 1)
-        assert_published(rowcast, source, target, "t")
+        assert_published(rowcast, source, kafka_target, "t")
 
     kafka.produce("public.t", (record(2)[0], record(2)[1].replace(b'"n":2,', b'"n":-2,')))
     assert written(rowcast.json("reconcile", "--from", "some")[0]) == (0, 1, 0)
-    assert_published(rowcast, source, target, "t")
+    assert_published(rowcast, source, kafka_target, "t")
 
     for pattern, refusal in [("overwrite", "cannot be overwritten"), ("exchange", "not on Kafka")]:
         (result,) = rowcast.json("reconcile", "--pattern", pattern, status=3)
@@ -203,15 +200,15 @@ def test_verify_finds_a_strangers_records_and_each_repair_undoes_them(
     )
 
 
-def test_a_halt_publishes_nothing_of_its_cut(rowcast, source, target, kafka):
+def test_a_halt_publishes_nothing_of_its_cut(rowcast, source, kafka_target, kafka):
     source.sql("create table a (id int primary key); create table b (id int primary key, f real)")
-    target.configure("format = debezium\non_error = halt")
+    kafka_target.configure("format = debezium\non_error = halt")
     rowcast.start()
     rowcast.settle()
     source.sql("insert into a values (1); insert into b values (1, 'NaN')")
-    target.wait_for_log("refuses the row 1: column f: NaN has no form")
+    kafka_target.wait_for_log("refuses the row 1: column f: NaN has no form")
     assert kafka.read("public.a") == kafka.read("public.b") == []
-    target.configure("format = debezium")
-    target.restart()
-    assert_published(rowcast, source, target, "a")
+    kafka_target.configure("format = debezium")
+    kafka_target.restart()
+    assert_published(rowcast, source, kafka_target, "a")
     assert len(rowcast.json("parked")) == 1

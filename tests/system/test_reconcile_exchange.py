@@ -1,12 +1,11 @@
 """An exchange puts another table in the old one's place. Nobody but its oid may tell."""
 
-import subprocess
-
 import pytest
 
-from harness import PG_BIN, eventually
+from harness import eventually
 from harness.jobs import complaint, running, wait_for_stage
 from harness.repairs import reconcile, repaired
+from harness.restores import dump
 
 COPIES = "select count(*) from pg_tables where schemaname = 'rowcast' and tablename like 'exch%'"
 
@@ -67,8 +66,7 @@ select nextval('item_id_seq')
 
 
 def definition(database):
-    dump = [PG_BIN / "pg_dump", "--schema-only", "--schema=public", database.url]
-    lines = subprocess.run(dump, check=True, capture_output=True, text=True).stdout.splitlines()
+    lines = dump(database, "--schema-only", "--schema=public").splitlines()
     return [line for line in lines if not line.startswith("\\")]
 
 

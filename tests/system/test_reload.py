@@ -1,6 +1,5 @@
-"""SIGHUP, and logs as JSON."""
+"""SIGHUP makes a program read its config again."""
 
-import json
 import signal
 
 from harness import eventually
@@ -50,21 +49,3 @@ def test_a_reload_takes_new_tables_and_settings_and_a_bad_one_changes_nothing(
         rowcast.settle()
         assert target.value("select count(changed_at) from b") == number
     assert rowcast.hub.get()["hub"]["max_disk"] == 2**30
-
-
-def test_each_line_of_a_json_log_is_an_object_with_the_text_as_it_was(rowcast, source, target):
-    for program in rowcast.programs:
-        program.configure("log_format = json")
-    name = 'a\\ "b"\né'
-    source.sql('create table "' + name.replace('"', '""') + '" (id int primary key)')
-    source.sql("create table keyless (id int)")
-    rowcast.start()
-    rowcast.settle()
-    lines = [json.loads(line) for program in rowcast.programs for line in program.log.splitlines()]
-    assert all({"time", "level", "message"} <= line.keys() for line in lines)
-    assert any(
-        'a\\ ""b""\né' in line["message"] and line["subject"] == "main"
-        for line in lines
-        if "subject" in line
-    )
-    assert any(line["level"] == "error" and "hint" in line for line in lines)

@@ -3,22 +3,14 @@
 import pytest
 
 from harness import Database, eventually
+from harness.capture import AUDITS_ARE_CLEARED
 from harness.gate import Gate
-from harness.restores import (
-    add_wide_table,
-    back_up_hub,
-    dump,
-    kill_in_a_shake,
-    lose_hub,
-    restore_hub,
-)
+from harness.restores import back_up_hub, dump, lose_hub, restore_hub
+from harness.shakes import add_wide_table, kill_in_a_shake
 
 TABLE = "create table t (id int primary key); insert into t values (1), (2)"
 LOST_TIME = "insert into t values (3); delete from t where id = 1"
 AFTER_IT = [2, 3]
-CLEARED = (
-    "select sum(pg_relation_size('rowcast.audit_main_' || n)) = 0 from generate_series(0, 2) n"
-)
 
 
 def load(rowcast, source):
@@ -172,7 +164,7 @@ def test_a_restored_hub_gets_what_it_lacks_and_repairs_every_target(
     source.start(fault=None if cleared else "source-after-push")
     target.wait_for("select min(id) = 2 from t")
     if cleared:
-        source.wait_for(CLEARED)
+        source.wait_for(AUDITS_ARE_CLEARED)
     else:
         source.wait_exit()
     target.stop()
@@ -188,7 +180,7 @@ def test_a_lost_hub_is_replaced_and_a_later_restore_is_still_noticed(rowcast, se
     load(rowcast, shop)
     backup = server.back_up()
     write(rowcast, shop)
-    shop.wait_for(CLEARED)
+    shop.wait_for(AUDITS_ARE_CLEARED)
     lose_hub(rowcast)
     target.sql("insert into t values (-1)")
     rowcast.start()

@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from harness import eventually
+from harness.capture import AUDITS_ARE_CLEARED
 
 PLAIN = "create table t (junk int, id int primary key, n int)"
 PARTITIONED = """
@@ -231,10 +232,7 @@ def test_audits_are_cleared_past_a_long_transaction_and_not_before_the_hub_has_t
     with source.connect() as reader:
         reader.execute("begin isolation level repeatable read; select pg_current_xact_id()")
         source.sql("insert into t select generate_series(1, 3000)")
-        source.wait_for(
-            "select sum(pg_relation_size('rowcast.audit_main_' || n)) = 0"
-            " from generate_series(0, 2) n"
-        )
+        source.wait_for(AUDITS_ARE_CLEARED)
         reader.execute("insert into t values (0); commit")
     rowcast.assert_replicated()
     rowcast.hub.stop()

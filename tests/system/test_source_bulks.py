@@ -3,6 +3,7 @@
 import pytest
 
 from harness import eventually
+from harness.capture import AUDITS_ARE_CLEARED
 from harness.gate import Gate
 
 DISSOLVE = "[group main]\nbulk = dissolve\nbulk_rows = 1000"
@@ -109,9 +110,7 @@ def test_a_half_sent_bulk_outlasts_a_crash_and_newer_changes(rowcast, source, st
     source.configure(config)
     source.start()
     rowcast.assert_replicated()
-    source.wait_for(
-        "select sum(pg_relation_size('rowcast.audit_main_' || n)) = 0 from generate_series(0, 2) n"
-    )
+    source.wait_for(AUDITS_ARE_CLEARED)
 
 
 def test_wait_outlasts_more_bulks_than_a_bookmark_lists(rowcast, source, target, start):

@@ -1,16 +1,15 @@
 """Capture from SQL Server: keys, shaping, bulks and recovery."""
 
-import shutil
-
 import pytest
 
 from harness import eventually, neutral
+from harness.capture import MS_AUDITS
 from harness.gate import Gate
+from harness.restores import back_up_hub, restore_hub
 from harness.sqlserver_rows import numbers
 from harness.status import stream
 
 TABLE = "create table t (id int primary key, n int); insert into t values (1, 0), (2, 0)"
-AUDITS = "(select count(*) from rowcast.audit_main) + (select count(*) from rowcast.taken_main)"
 SHAKE = "needs a shake"
 
 # Two values of each type, of which the second is the harder.
@@ -60,7 +59,7 @@ def test_parents_children_and_identity_values_are_loaded_and_followed(rowcast, m
     indexes = target.column("select indexdef from pg_indexes where tablename = 'client'")
     assert any("(last_nm, first_nm DESC" in index for index in indexes), indexes
     assert [audit["action"] for audit in rowcast.json("audit", "client", "3")] == ["U"]
-    ms_source.wait_for(f"{AUDITS} = 0")
+    ms_source.wait_for(f"{MS_AUDITS} = 0")
     assert SHAKE not in ms_source.log
 
 
@@ -184,7 +183,7 @@ def test_small_changes_overtake_a_dissolved_bulk_which_outlasts_a_crash(rowcast,
         ms_source.sql("delete from t where id % 100 = 0")
         ms_source.start()
     rowcast.assert_replicated()
-    ms_source.wait_for(f"{AUDITS} = 0")
+    ms_source.wait_for(f"{MS_AUDITS} = 0")
 
 
 def test_each_change_reaches_the_hub_once_whatever_fails(rowcast, ms_source, target):
@@ -220,15 +219,11 @@ def test_a_restored_hub_gets_a_shake_for_the_audits_that_are_cleared(rowcast, ms
     ms_source.sql(TABLE)
     rowcast.start()
     rowcast.settle()
-    rowcast.hub.stop()
-    backup = shutil.copytree(rowcast.hub.data, rowcast.folder / "backup")
-    rowcast.hub.start()
+    backup = back_up_hub(rowcast)
     target.stop()
     ms_source.sql("delete from t where id = 1")
-    ms_source.wait_for(f"{AUDITS} = 0")
-    rowcast.hub.stop()
-    shutil.rmtree(rowcast.hub.data)
-    shutil.copytree(backup, rowcast.hub.data)
+    ms_source.wait_for(f"{MS_AUDITS} = 0")
+    restore_hub(rowcast, backup)
     rowcast.start()
     rowcast.assert_replicated()
     assert "all targets get a shake" in ms_source.log

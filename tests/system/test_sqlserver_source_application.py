@@ -1,36 +1,12 @@
 """A SQL Server source leaves the application alone, and follows what it does to the schema."""
 
-import contextlib
-import secrets
-from urllib.parse import urlsplit
-
 import pytest
 
 from harness import SqlServerError, eventually, neutral
+from harness.capture import MS_TRIGGERS
 
 TABLE = "create table t (id int primary key, name varchar(9)); insert into t values (1, 'a')"
-TRIGGERS = "select name from sys.triggers where parent_id is not null"
 SHAKE = "needs a shake"
-
-
-@contextlib.contextmanager
-def new_user(server, database):
-    """Gives the name of a user with no rights, and the database as it reaches it."""
-    name, password = f"rowcast_test_{secrets.token_hex(6)}", f"Aa1-{secrets.token_hex(8)}"
-    server.master.sql(f"create login {name} with password = '{password}'")
-    database.sql(f"create user {name} for login {name}")
-    place = urlsplit(database.url).netloc.rpartition("@")[2]
-    try:
-        yield name, database.with_url(netloc=f"{name}:{password}@{place}")
-    finally:
-        eventually(
-            lambda: (
-                not server.master.rows(
-                    f"select 1 from sys.dm_exec_sessions where login_name = '{name}'"
-                )
-            )
-        )
-        server.master.sql(f"drop login {name}")
 
 
 def test_a_writer_without_rights_sees_no_trace_of_the_trigger(
@@ -39,7 +15,7 @@ def test_a_writer_without_rights_sees_no_trace_of_the_trigger(
     ms_source.sql("create table t (id int identity(100, 1) primary key, n int)")
     rowcast.start()
     rowcast.settle()
-    with new_user(sqlserver, ms_source.database) as (name, database):
+    with sqlserver.new_user(ms_source.database) as (name, database):
         ms_source.sql(f"grant select, insert, update, delete on t to {name}")
         with database.connect() as session:
             assert session.execute("""
@@ -58,7 +34,7 @@ def test_a_writer_without_rights_sees_no_trace_of_the_trigger(
 def test_a_writer_cannot_forge_read_or_remove_audits(rowcast, sqlserver, ms_source, target):
     """On Microsoft's server `theirs.t` has no ownership chain to the audits."""
     ms_source.sql(TABLE)
-    with new_user(sqlserver, ms_source.database) as (name, database):
+    with sqlserver.new_user(ms_source.database) as (name, database):
         owner = "" if sqlserver.is_babelfish else "authorization db_ddladmin"
         ms_source.sql(f"""
             create schema theirs {owner}
@@ -109,7 +85,7 @@ def test_writes_go_on_whatever_happens_to_the_key_while_the_agent_is_down(
     rowcast.assert_replicated("renamed", "renamed_back")
     for table in tables:
         assert f"dbo.{table} {SHAKE}" in ms_source.log
-    assert len(ms_source.column(TRIGGERS)) == len(tables)
+    assert len(ms_source.column(MS_TRIGGERS)) == len(tables)
 
 
 def test_only_changes_that_touch_rows_cost_a_shake(rowcast, ms_source, target):
@@ -140,7 +116,7 @@ def test_a_trigger_that_is_out_of_work_is_put_back(rowcast, ms_source, target, h
     ms_source.sql(TABLE)
     rowcast.start()
     rowcast.settle()
-    ms_source.sql(harm.format(ms_source.value(TRIGGERS)) + "; update t set name = 'unseen'")
+    ms_source.sql(harm.format(ms_source.value(MS_TRIGGERS)) + "; update t set name = 'unseen'")
     rowcast.assert_replicated()
     assert "its trigger was disabled or dropped" in ms_source.log
     ms_source.sql("insert into t values (2, 'b')")
@@ -169,7 +145,7 @@ def test_a_refused_table_joins_once_its_hint_is_followed(rowcast, ms_source, tar
     assert "table dbo.t: group main, key (id), 2 of 2 columns; a start adds triggers" in report
     assert "its column anything has the type sql_variant" in report
     assert "UseSqlOutputClause(false)" in report
-    assert ms_source.column(TRIGGERS) == []
+    assert ms_source.column(MS_TRIGGERS) == []
 
     rowcast.start()
     fix = ms_source.wait_for_log("run: (ALTER TABLE .*?);")[1]
@@ -182,7 +158,7 @@ def test_a_refused_table_joins_once_its_hint_is_followed(rowcast, ms_source, tar
 
 def test_check_names_the_grants_that_are_missing(sqlserver, ms_source):
     ms_source.sql(TABLE)
-    with new_user(sqlserver, ms_source.database) as (name, database):
+    with sqlserver.new_user(ms_source.database) as (name, database):
         ms_source.sql(f"grant select on t to {name}")
         ms_source.configure(database=database.url)
         done = ms_source.run("--check", status=3)
@@ -225,10 +201,10 @@ def test_printed_sql_installs_and_uninstall_removes_everything(rowcast, ms_sourc
 
     ms_source.configure(tables="dbo.t")
     ms_source.restart()
-    eventually(lambda: len(ms_source.column(TRIGGERS)) == 1)
+    eventually(lambda: len(ms_source.column(MS_TRIGGERS)) == 1)
     ms_source.stop()
     ms_source.run("--uninstall")
-    assert ms_source.column(TRIGGERS) == []
+    assert ms_source.column(MS_TRIGGERS) == []
     assert ms_source.value("select schema_id('rowcast')") is None
     ms_source.sql("insert into t values (2, 'b')")
 

@@ -1,7 +1,5 @@
 """What a SQL Server target parks, and how it keeps rows and position together."""
 
-from urllib.parse import urlsplit
-
 import pytest
 
 from harness import eventually
@@ -163,18 +161,11 @@ def test_a_table_does_not_flow_back_into_itself(rowcast, ms_source):
 
 
 def test_the_check_names_the_missing_grant(rowcast, source, ms_target, sqlserver):
-    login = f"{ms_target.database.name}_agent"
-    sqlserver.master.sql(f"create login {login} with password = 'Agent-12345'")
-    try:
-        ms_target.sql(f"create user {login} for login {login}")
-        place = urlsplit(ms_target.url).netloc.rpartition("@")[2]
-        ms_target.configure(database=ms_target.with_url(netloc=f"{login}:Agent-12345@{place}").url)
-        rowcast.hub.start()
+    rowcast.hub.start()
+    with sqlserver.new_user(ms_target.database) as (name, database):
+        ms_target.configure(database=database.url)
         complaint = ms_target.run("--check", status=3).stderr
-        assert f"GRANT CREATE TABLE TO [{login}]; GRANT CREATE SCHEMA TO [{login}];" in complaint
-    finally:
-        ms_target.sql(f"drop user if exists {login}")
-        eventually(lambda: sqlserver.master.sql(f"drop login {login}") is None, "the login to go")
+    assert f"GRANT CREATE TABLE TO [{name}]; GRANT CREATE SCHEMA TO [{name}];" in complaint
 
 
 def test_unicode_passes_through_no_code_page(rowcast, source, ms_target):

@@ -3,9 +3,21 @@
 import pytest
 
 from harness import Database, assert_equal, eventually
-from harness.restores import add_twin
+from harness.programs import Agent
 
 TABLE = "create table t (id int primary key); insert into t values (1)"
+
+
+def add_twin(rowcast, agent, database):
+    """An agent with the same credentials, for that database. It is not started."""
+    role, agents = ("source", rowcast.sources)
+    if agent in rowcast.targets:
+        role, agents = ("target", rowcast.targets)
+    options = {"hub": rowcast.hub.address, "credentials": agent.credentials.name}
+    options |= getattr(database, f"{role}_options")
+    agents.append(Agent(rowcast.folder, f"twin-of-{agent.name}", role, database, options))
+    agents[-1].configure()
+    return agents[-1]
 
 
 @pytest.fixture
