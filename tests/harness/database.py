@@ -76,3 +76,8 @@ class Database:
         """Waits until the query gives one true value."""
         __tracebackhide__ = True
         eventually(lambda: self.column(query, parameters) == [True], query)
+
+    def wait_for_growth(self, query, by=0):
+        """Waits until the query's value has risen by more than that."""
+        __tracebackhide__ = True
+        self.wait_for(f"select ({query}) > {self.value(query) + by}")

@@ -43,8 +43,7 @@ def standby(rowcast, store):
 
 
 def await_more_rows(target):
-    count = target.value("select count(*) from t")
-    target.wait_for(f"select count(*) > {count} + 20 from t")
+    target.wait_for_growth("select count(*) from t", by=20)
 
 
 def test_agents_follow_the_active_hub_through_a_kill_a_freeze_and_a_stop(rowcast, standby):

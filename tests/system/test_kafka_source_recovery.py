@@ -14,8 +14,7 @@ from harness.status import stream
 
 
 def wait_for_progress(target):
-    newest = target.value("select max(v::int) from t")
-    target.wait_for(f"select max(v::int) > {newest} from t")
+    target.wait_for_growth("select max(v::int) from t")
 
 
 def test_no_crash_under_load_skips_or_rewinds(rowcast, new_broker, target):

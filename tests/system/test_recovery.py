@@ -15,8 +15,7 @@ def programs(rowcast, source, target):
 
 
 def wait_for_more_changes(target):
-    count = "select count(*) from pgbench_history"
-    target.wait_for(f"select ({count}) > {target.value(count) + 20}")
+    target.wait_for_growth("select count(*) from pgbench_history", by=20)
 
 
 @pytest.fixture
