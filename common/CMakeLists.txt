@@ -39,6 +39,7 @@ add_library(common STATIC
   tally.c
   template.c
   throttle.c
+  utf8.c
   wire.c)
 target_link_libraries(common PUBLIC wire m Threads::Threads PkgConfig::SODIUM PkgConfig::XXHASH
                                     PkgConfig::ZMQ PkgConfig::ZSTD)

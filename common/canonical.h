@@ -1,6 +1,7 @@
 // Reads and writes the canonical forms of docs/formats.md, for engines that have other ones.
 #pragma once
 
+#include "common/utf8.h"
 #include "common/wire.h"
 
 #define NANOS_A_SECOND ((int64_t)1000000000)
@@ -39,12 +40,3 @@ void float_add(Buffer *out, double value, bool single);
 void bytes_add(Buffer *out, Span bytes);
 // Appends the bytes that the text stands for. After a failure, `out` has some of them.
 bool bytes_read(Buffer *out, Span text);
-
-// The size of the character that the text starts with, or 0 if it is empty or no UTF-8.
-size_t utf8_step(Span text);
-bool utf8_is_valid(Span text);
-// Appends the text with U+FFFD for each byte that is no UTF-8.
-void utf8_add_mended(Buffer *out, Span text);
-
-// Appends UTF-8 text as a JSON string.
-void json_add_string(Buffer *out, Span text);

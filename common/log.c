@@ -1,7 +1,7 @@
 #include "common/log.h"
 
-#include "common/canonical.h"
 #include "common/clock.h"
+#include "common/utf8.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

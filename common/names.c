@@ -1,7 +1,7 @@
 #include "common/names.h"
 
 #include "common/blanks.h"
-#include "common/canonical.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
 #include <locale.h>
@@ -70,9 +70,7 @@ static wint_t next_folded(const char **text) {
     *text += MAX(size, 1);
     if (size == 0)
         return STRAY_BYTE | bytes[0];
-    wint_t code = size == 1 ? bytes[0] : bytes[0] & (0x7fU >> size);
-    for (size_t i = 1; i < size; i++)
-        code = code << 6 | (bytes[i] & 0x3f);
+    wint_t code = utf8_point((Span){(const char *)bytes, size});
     if (code < 0x80)
         return (wint_t)tolower((int)code);
     static pthread_once_t once = PTHREAD_ONCE_INIT;

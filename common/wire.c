@@ -1,6 +1,6 @@
 #include "common/wire.h"
 
-#include "common/canonical.h"
+#include "common/utf8.h"
 
 #include <stdalign.h>
 #include <string.h>

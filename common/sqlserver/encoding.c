@@ -1,7 +1,7 @@
 #include "common/sqlserver/encoding.h"
 
-#include "common/canonical.h"
 #include "common/sqlserver/types.h"
+#include "common/utf8.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -12,11 +12,7 @@ static void add_unit(Buffer *out, uint32_t unit) {
 }
 
 static void add_utf16(Buffer *out, Span character) {
-    uint32_t point = (unsigned char)character.data[0];
-    if (character.size > 1)
-        point &= 0x7fU >> character.size;
-    for (size_t i = 1; i < character.size; i++)
-        point = point << 6 | (character.data[i] & 0x3f);
+    uint32_t point = utf8_point(character);
     if (point > 0xffff)
         add_unit(out, 0xd800 | (point - 0x10000) >> 10);
     add_unit(out, point > 0xffff ? 0xdc00 | (point & 0x3ff) : point);

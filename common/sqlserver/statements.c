@@ -1,13 +1,13 @@
 // Sending a batch, and reading its results.
 #include "common/sqlserver/session.h"
 
-#include "common/canonical.h"
 #include "common/names.h"
 #include "common/rows.h"
 #include "common/sqlserver/connection.sql.h"
 #include "common/sqlserver/decode.h"
 #include "common/sqlserver/sql.h"
 #include "common/stop.h"
+#include "common/utf8.h"
 
 #include <fcntl.h>
 #include <poll.h>

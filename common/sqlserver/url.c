@@ -1,6 +1,6 @@
 #include "common/sqlserver/url.h"
 
-#include "common/canonical.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
 #include <stdlib.h>

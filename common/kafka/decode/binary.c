@@ -1,6 +1,6 @@
 #include "common/kafka/decode/binary.h"
 
-#include "common/canonical.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
 #include <string.h>

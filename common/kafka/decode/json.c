@@ -1,6 +1,7 @@
 #include "common/kafka/decode/json.h"
 
-#include "common/canonical.h"
+#include "common/memory.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
 #include <stdlib.h>
