@@ -201,6 +201,12 @@ bool numeral_equal(const Numeral *a, const Numeral *b) {
     return equal;
 }
 
+void integer_add(Buffer *out, int64_t number) {
+    if (number < 0)
+        buffer_add_char(out, '-');
+    buffer_add_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
 typedef struct {
     char text[64];
 } Scientific;
@@ -289,5 +295,19 @@ bool bytes_read(Buffer *out, Span text) {
             return false;
         *place++ = (char)(hex_value(text.data[i]) << 4 | hex_value(text.data[i + 1]));
     }
+    return true;
+}
+
+bool uuid_read(Buffer *out, Span text) {
+    char lower[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    if (text.size != sizeof lower - 1)
+        return false;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+        if (lower[i] == '-' ? c != '-' : !isxdigit(c))
+            return false;
+        lower[i] = (char)tolower(c);
+    }
+    buffer_add(out, lower, text.size);
     return true;
 }

@@ -34,9 +34,13 @@ bool numeral_read(Span text, Numeral *numeral);
 int numeral_digit(const Numeral *numeral, int64_t power);
 bool numeral_equal(const Numeral *a, const Numeral *b);
 
+void integer_add(Buffer *out, int64_t number);
 // `single` says that the value has four bytes.
 void float_add(Buffer *out, double value, bool single);
 
 void bytes_add(Buffer *out, Span bytes);
 // Appends the bytes that the text stands for. After a failure, `out` has some of them.
 bool bytes_read(Buffer *out, Span text);
+
+// Appends a UUID with hyphens, in lower case. Fails, and appends nothing, for any other text.
+bool uuid_read(Buffer *out, Span text);

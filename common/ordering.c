@@ -3,12 +3,10 @@
 #include "common/canonical.h"
 #include "common/rows.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-#define UUID_SIZE 36
 
 typedef enum {
     RANK_LOWEST, // an infinity
@@ -66,11 +64,8 @@ static bool is_true(Span field) {
 }
 
 static bool is_uuid(Span field) {
-    bool sound = field.size == UUID_SIZE;
-    for (size_t i = 0; sound && i < field.size; i++)
-        sound = i == 8 || i == 13 || i == 18 || i == 23 ? field.data[i] == '-'
-                                                        : isxdigit((unsigned char)field.data[i]);
-    return sound;
+    SCOPED_BUFFER(lower);
+    return uuid_read(&lower, field);
 }
 
 static bool is_bytes(Span field) {

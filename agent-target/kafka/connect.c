@@ -157,7 +157,7 @@ static Error *add_count(Buffer *out, const Wire__Type *type, Span value) {
         !count_units(moment, is_date ? NANOS_A_DAY : unit, &count) ||
         (is_date && (count < INT32_MIN || count > INT32_MAX)))
         return json_unfit(value, NO_FORM);
-    number_add_signed(out, count);
+    integer_add(out, count);
     return NULL;
 }
 

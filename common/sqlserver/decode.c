@@ -41,18 +41,8 @@ static void add_scaled(Buffer *out, bool negative, Magnitude magnitude, size_t s
     buffer_add(out, first, (size_t)(text + sizeof text - first));
 }
 
-static uint64_t magnitude_of(int64_t number) {
-    return number < 0 ? -(uint64_t)number : (uint64_t)number;
-}
-
-static void add_integer(Buffer *out, int64_t number) {
-    if (number < 0)
-        buffer_add_char(out, '-');
-    buffer_add_number(out, magnitude_of(number));
-}
-
 static void add_money(Buffer *out, int64_t units) {
-    add_scaled(out, units < 0, magnitude_of(units), MONEY_SCALE);
+    add_scaled(out, units < 0, units < 0 ? -(uint64_t)units : (uint64_t)units, MONEY_SCALE);
 }
 
 // A sign, then as many bytes as the precision needs, the highest first.
@@ -96,16 +86,16 @@ static bool add_fixed(Buffer *out, int type, const Value *value) {
         buffer_add_char(out, value->tiny ? 't' : 'f');
         break;
     case SYBINT1:
-        add_integer(out, value->tiny);
+        integer_add(out, value->tiny);
         break;
     case SYBINT2:
-        add_integer(out, value->small);
+        integer_add(out, value->small);
         break;
     case SYBINT4:
-        add_integer(out, value->integer);
+        integer_add(out, value->integer);
         break;
     case SYBINT8:
-        add_integer(out, value->big);
+        integer_add(out, value->big);
         break;
     case SYBREAL:
         float_add(out, value->real, true);

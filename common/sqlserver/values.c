@@ -3,7 +3,6 @@
 #include "common/sqlserver/calendar.h"
 #include "common/sqlserver/encoding.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -231,17 +230,6 @@ static Verdict hold_moment(MsType column, Span value, Buffer *held) {
     return column.kind == MS_DATE ? (Verdict){MS_ROUNDED, "would lose its time of day"} : TOO_FINE;
 }
 
-static Verdict hold_uuid(Span value, Buffer *held) {
-    static const char FORM[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-    bool sound = value.size == strlen(FORM);
-    for (size_t i = 0; sound && i < value.size; i++) {
-        unsigned char c = (unsigned char)value.data[i];
-        sound = FORM[i] == '-' ? c == '-' : isxdigit(c);
-        buffer_add_char(held, (char)tolower(c));
-    }
-    return sound ? EXACT : refused("is not a UUID");
-}
-
 static Verdict hold(MsType column, const Wire__Type *from, Span value, Buffer *held) {
     if (!ms_type_takes(column, from))
         return refused("has a type that the column cannot take");
@@ -257,7 +245,7 @@ static Verdict hold(MsType column, const Wire__Type *from, Span value, Buffer *h
     case LOGICAL(INSTANT):
         return hold_moment(column, value, held);
     case LOGICAL(UUID):
-        return hold_uuid(value, held);
+        return uuid_read(held, value) ? EXACT : refused("is not a UUID");
     default:
         return hold_number(column, from, value, held);
     }

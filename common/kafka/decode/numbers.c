@@ -32,12 +32,6 @@ bool number_read_integer(Span text, int64_t *number) {
            (numeral_read(text, &numeral) && read_numeral(&numeral, number));
 }
 
-void number_add_signed(Buffer *out, int64_t number) {
-    if (number < 0)
-        buffer_add_char(out, '-');
-    buffer_add_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
-}
-
 // The canonical text of NaN or an infinity, or NULL.
 static const char *special(Span text) {
     static const char *const SPELLINGS[][2] = {{"NaN", "NaN"},
@@ -74,7 +68,7 @@ const char *number_add_integer(Buffer *out, Span text, const Wire__Type *type) {
                                                                    : "is not a whole number";
     int64_t most =
         type->size > 0 && type->size < 8 ? ((int64_t)1 << (8 * type->size - 1)) - 1 : INT64_MAX;
-    number_add_signed(out, number);
+    integer_add(out, number);
     return number > most || number < -most - 1 ? TOO_LARGE : NULL;
 }
 

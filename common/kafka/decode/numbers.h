@@ -8,7 +8,6 @@
 
 // Also takes a whole number that is written as 5.0 or 5e3.
 bool number_read_integer(Span text, int64_t *number);
-void number_add_signed(Buffer *out, int64_t number);
 // Whether the text is a number, NaN or an infinity.
 bool number_is_text(Span text);
 

@@ -5,7 +5,6 @@
 #include "common/kafka/decode/numbers.h"
 #include "common/kafka/decode/times.h"
 
-#include <ctype.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -151,18 +150,6 @@ static const char *add_boolean(Buffer *out, Span text) {
     return "is neither true nor false";
 }
 
-static const char *add_uuid(Buffer *out, Span text) {
-    static const char FORM[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-    bool formed = text.size == strlen(FORM);
-    char *place = buffer_extend(out, strlen(FORM));
-    for (size_t i = 0; formed && i < text.size; i++) {
-        unsigned char c = (unsigned char)text.data[i];
-        formed = FORM[i] == '-' ? c == '-' : isxdigit(c);
-        place[i] = (char)tolower(c);
-    }
-    return formed ? NULL : "is not a UUID";
-}
-
 static const char *add_text(Buffer *out, Span text, const Wire__Type *type) {
     buffer_add_span(out, text);
     size_t count = 0;
@@ -221,7 +208,7 @@ static const char *add_scalar(Converter *converter, Buffer *out, const Json *val
     case WIRE__LOGICAL__LOGICAL_INTERVAL:
         return add_time(converter, out, value, field);
     case WIRE__LOGICAL__LOGICAL_UUID:
-        return add_uuid(out, value->text);
+        return uuid_read(out, value->text) ? NULL : "is not a UUID";
     case WIRE__LOGICAL__LOGICAL_JSON:
         return add_json(converter, out, value, field);
     default:
