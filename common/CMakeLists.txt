@@ -5,6 +5,7 @@ add_library(common STATIC
   chunk.c
   clock.c
   config/checks.c
+  config/describe.c
   config/read.c
   config/search.c
   config/sections.c
