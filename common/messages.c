@@ -23,8 +23,7 @@ void message_add_brief(Buffer *out, const char *text) {
 Error *message_of_format(const char *part, const char *place, int64_t found, int known) {
     return error_hint(error_new(ERROR_OPERATOR,
                                 "the %s part of the schema rowcast in %s has format %" PRId64
-                                ", and this "
-                                "release knows only format %d",
+                                ", and this release knows only format %d",
                                 part, place, found, known),
                       "run the release that installed it, or a later one");
 }

@@ -152,8 +152,9 @@ Error *cuts_scan(Capture *capture, Slice *slice, RowSink sink) {
 
 // While the ledger is being filled, the offsets that are still to come count as rows.
 Error *cuts_estimate(Capture *capture, const Published *table, TableSize *size) {
+    (void)capture;
     const Feed *feed = cuts_feed_of(table);
-    TRY(checked(capture, ledger_size(feed->ledger, &size->rows, &size->bytes)));
+    ledger_size(feed->ledger, &size->rows, &size->bytes);
     for (size_t i = 0; !feed->progress->filled && i < feed->mark->n_places; i++)
         size->rows += (uint64_t)MAX(feed->ends[i] - feed->mark->places[i]->next, 0);
     return NULL;

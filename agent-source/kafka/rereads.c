@@ -52,7 +52,7 @@ static Error *start(Rereads *rereads, Feed *feed) {
         TRY(kafka_reader_open(choices_address(config), &rereads->reader));
     KafkaBounds *bounds = NULL;
     TRY(identity_bounds(rereads->supply, (Feeds){&feed, .count = 1}, &rereads->arena, &bounds));
-    TRY(ledger_begin_reread(feed->ledger));
+    ledger_begin_reread(feed->ledger);
     log_info("reading topic %s again", feed->choice.topic);
     feed->reread = REREAD_RUNNING;
     feed->doubted_again = false;

@@ -123,6 +123,7 @@ const Setting *config_next(const Config *config, const char *option, size_t *pla
 const Pattern *config_heading(const Config *config, size_t place) {
     return &config->sections.items[place - 1].pattern;
 }
+
 const char *config_path(const Config *config, Arena *arena, const char *path) {
     const char *slash = strrchr(config->path, '/');
     if (path[0] == '/' || !slash)

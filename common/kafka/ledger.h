@@ -36,7 +36,7 @@ MUST_CHECK Error *ledger_take(Ledger *ledger, const Entry *entry);
 
 // Between these two, the whole topic is taken again. The end forgets the deletes that did not come
 // again and, with `drop`, deletes the rows that did not. A beginning lasts across commits.
-MUST_CHECK Error *ledger_begin_reread(Ledger *ledger);
+void ledger_begin_reread(Ledger *ledger);
 MUST_CHECK Error *ledger_end_reread(Ledger *ledger, bool drop, uint64_t *dropped);
 
 // Readers get rows and unreadable entries, with kind, stamp, key, nameless, row, fault and route
@@ -59,7 +59,7 @@ typedef struct {
 
 MUST_CHECK Error *ledger_scan(Ledger *ledger, LedgerScan *scan, EntryReader *reader, void *context);
 // Upper estimates, which are cheap.
-MUST_CHECK Error *ledger_size(Ledger *ledger, uint64_t *keys, uint64_t *bytes);
+void ledger_size(const Ledger *ledger, uint64_t *keys, uint64_t *bytes);
 
 // The journal lists the changes of keys in order: by a record, a truncate or a re-read's end.
 typedef struct {

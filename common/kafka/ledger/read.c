@@ -103,10 +103,9 @@ Error *ledger_scan(Ledger *ledger, LedgerScan *scan, EntryReader *reader, void *
     return error == &room_used_up ? NULL : error;
 }
 
-Error *ledger_size(Ledger *ledger, uint64_t *keys, uint64_t *bytes) {
+void ledger_size(const Ledger *ledger, uint64_t *keys, uint64_t *bytes) {
     *keys = (uint64_t)ledger->places;
     *bytes = (uint64_t)ledger->bytes;
-    return NULL;
 }
 
 int64_t ledger_last_change(const Ledger *ledger) {

@@ -249,10 +249,9 @@ Error *ledger_take(Ledger *ledger, const Entry *entry) {
     return met ? NULL : take_by_key(ledger, entry);
 }
 
-Error *ledger_begin_reread(Ledger *ledger) {
+void ledger_begin_reread(Ledger *ledger) {
     ledger->epoch++;
     ledger->unsaved = true;
-    return NULL;
 }
 
 static Error *forget(Ledger *ledger, const Stored *old) {
