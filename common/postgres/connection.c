@@ -12,7 +12,7 @@
 #include <string.h>
 #include <time.h>
 
-#define CONNECT_TIMEOUT (10 * SECOND)
+#define CONNECT_TIMEOUT 10 // seconds for each server, unless the URL has connect_timeout
 #define LONGEST_SILENCE 25 // seconds, as long as the keepalives take
 #define LOOK_INTERVAL_MS 5000
 #define OLDEST_SERVER 130000
@@ -129,18 +129,47 @@ Error *pg_next_result(Pg *pg, PGresult **result) {
     return NULL;
 }
 
-static Error *finish_connecting(Pg *pg) {
-    int64_t deadline = clock_steady() + CONNECT_TIMEOUT;
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+// As the URL, the environment or a default has it; empty if none does.
+static const char *parameter(const Pg *pg, Arena *arena, const char *keyword) {
+    PQconninfoOption *options = PQconninfo(pg->handle);
+    const char *value = "";
+    for (const PQconninfoOption *option = options; option && option->keyword; option++) {
+        if (strcmp(option->keyword, keyword) == 0)
+            value = arena_text(arena, or_empty(option->val));
+    }
+    PQconninfoFree(options);
+    return value;
+}
+
+// Of several servers, it names the one that libpq has come to.
+static void note_place(Pg *pg) {
+    Buffer place = {0};
+    buffer_format(&place, "%s:%s/%s", or_empty(PQhost(pg->handle)), or_empty(PQport(pg->handle)),
+                  or_empty(PQdb(pg->handle)));
+    free(pg->place);
+    pg->place = place.data;
+}
+
+static Error *finish_connecting(Pg *pg, bool *timed_out) {
+    SCOPED_ARENA(arena);
+    long seconds = strtol(parameter(pg, &arena, "connect_timeout"), NULL, 10);
+    int64_t deadline =
+        clock_steady() + (seconds > 0 ? MIN(seconds, INT32_MAX) : CONNECT_TIMEOUT) * SECOND;
     PostgresPollingStatusType step = PGRES_POLLING_WRITING;
     while (step != PGRES_POLLING_OK) {
         if (PQstatus(pg->handle) == CONNECTION_BAD)
             return error_hint(pg_connection_error(pg),
                               "check that the server runs, and `database`");
-        int64_t left = deadline - clock_steady();
-        if (!await_socket(pg, step == PGRES_POLLING_READING ? POLLIN : POLLOUT,
-                          (int)(MAX(left, 0) / MILLISECOND) + 1))
+        note_place(pg);
+        int64_t left = MIN(MAX(deadline - clock_steady(), 0) / MILLISECOND + 1, INT32_MAX);
+        if (!await_socket(pg, step == PGRES_POLLING_READING ? POLLIN : POLLOUT, (int)left))
             return stop_error();
-        if (clock_steady() >= deadline)
+        *timed_out = clock_steady() >= deadline;
+        if (*timed_out)
             return error_new(ERROR_RETRY, "the database %s does not answer", pg->place);
         step = PQconnectPoll(pg->handle);
     }
@@ -156,31 +185,67 @@ static void ignore_notice(void *context, const char *message) {
     (void)message;
 }
 
-static const char *or_empty(const char *text) {
-    return text ? text : "";
+// libpq's lists, with commas. One that is NULL stays as the URL has it.
+typedef struct {
+    const char *hosts;
+    const char *addresses;
+    const char *ports;
+} Servers;
+
+static Pg *start_connecting(const char *url, const char *application, Servers servers) {
+    // Of two values the later wins, also where one is a parameter of the URL.
+    const char *const keywords[] = {"fallback_application_name",
+                                    "keepalives_idle",
+                                    "keepalives_interval",
+                                    "keepalives_count",
+                                    "dbname",
+                                    "host",
+                                    "hostaddr",
+                                    "port",
+                                    NULL};
+    const char *const values[] = {application,       "10",          "5", "3", url, servers.hosts,
+                                  servers.addresses, servers.ports, NULL};
+    Pg *pg = memory_new(sizeof *pg);
+    pg->handle = PQconnectStartParams(keywords, values, 1);
+    PQsetNoticeProcessor(pg->handle, ignore_notice, NULL);
+    note_place(pg);
+    return pg;
 }
 
+static const char *first_to_last(const Pg *pg, Arena *arena, const char *keyword, size_t *most) {
+    const char *list = parameter(pg, arena, keyword);
+    size_t count = 1;
+    for (const char *c = list; *c; c++)
+        count += *c == ',';
+    *most = MAX(*most, count);
+    int first = (int)strcspn(list, ",");
+    return count > 1 ? arena_format(arena, "%s,%.*s", list + first + 1, first, list) : NULL;
+}
+
+// Unless it blocks, libpq never leaves a silent server for the next. So each gets a turn as the
+// first.
 Error *pg_connect(const char *url, const char *application, Pg **pg) {
     *pg = NULL;
     TRY(pg_check_url(url));
-    // The URL comes last, so that its parameters win.
-    const char *const keywords[] = {
-        "fallback_application_name", "keepalives_idle", "keepalives_interval",
-        "keepalives_count",          "dbname",          NULL};
-    const char *const values[] = {application, "10", "5", "3", url, NULL};
-    Pg *opened = memory_new(sizeof *opened);
-    opened->handle = PQconnectStartParams(keywords, values, 1);
-    PQsetNoticeProcessor(opened->handle, ignore_notice, NULL);
-    Buffer place = {0};
-    buffer_format(&place, "%s:%s/%s", or_empty(PQhost(opened->handle)),
-                  or_empty(PQport(opened->handle)), or_empty(PQdb(opened->handle)));
-    opened->place = place.data;
-    Error *error = finish_connecting(opened);
-    if (error)
+    SCOPED_ARENA(arena);
+    Servers servers = {0};
+    for (size_t tried = 1;; tried++) {
+        bool timed_out = false;
+        size_t count = 0;
+        Pg *opened = start_connecting(url, application, servers);
+        Error *error = finish_connecting(opened, &timed_out);
+        if (!error) {
+            *pg = opened;
+            return NULL;
+        }
+        servers.hosts = first_to_last(opened, &arena, "host", &count);
+        servers.addresses = first_to_last(opened, &arena, "hostaddr", &count);
+        servers.ports = first_to_last(opened, &arena, "port", &count);
         pg_free(opened);
-    else
-        *pg = opened;
-    return error;
+        if (!timed_out || tried == count)
+            return error;
+        error_free(error);
+    }
 }
 
 static void *send_cancel(void *cancel) {

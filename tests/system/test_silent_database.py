@@ -1,8 +1,10 @@
 """A database that stops answering holds up neither a stop nor, for long, the stream."""
 
+import socket
+
 import pytest
 
-from harness import BIN, eventually
+from harness import BIN, eventually, free_port
 from harness.hosts import can_make_hosts, network
 from harness.jobs import holding, wait_until_blocked
 from harness.link import Link
@@ -32,6 +34,18 @@ def test_a_stop_does_not_wait_for_a_silent_server(rowcast, source, target):
             with link.silent():
                 target.stop()
         target.start()
+        rowcast.assert_replicated()
+
+
+def test_a_silent_server_does_not_hide_the_next_one_in_the_url(rowcast, source, target):
+    source.sql("create table t (id int primary key); insert into t values (1)")
+    with free_port() as closed, socket.create_server(("127.0.0.1", 0)) as silent:
+        ports = closed, silent.getsockname()[1], target.cluster.port
+        hosts = ",".join(f"127.0.0.1:{port}" for port in ports)
+        target.configure(
+            database=f"postgresql://app@{hosts}/{target.database.name}?connect_timeout=1"
+        )
+        rowcast.start()
         rowcast.assert_replicated()
 
 
