@@ -343,5 +343,5 @@ static Error *drop_holdings(const Cutter *cutter, const Cut *cut) {
 
 Error *cut_acknowledge(const Cutter *cutter, const Cut *cut) {
     cutter->driver->acknowledge(cutter->capture);
-    return cut->routed.count > 0 ? drop_holdings(cutter, cut) : NULL;
+    return holdings_shrink(cut->chunks, cut->routed) ? drop_holdings(cutter, cut) : NULL;
 }

@@ -28,6 +28,7 @@ struct Packer {
     OpenChunk *latest;
     size_t open_size;
     size_t closed_size;
+    Buffer headings; // one for each closed chunk
 };
 
 Packer *packer_new(const char *folder, PackerListener *listener, void *context) {
@@ -53,12 +54,14 @@ void packer_clear(Packer *packer) {
     drop_open(packer);
     spool_clear(packer->spool);
     packer->closed_size = 0;
+    buffer_free(&packer->headings);
 }
 
 void packer_free(Packer *packer) {
     drop_open(packer);
     spool_free(packer->spool);
     chunk_codec_free(packer->codec);
+    buffer_free(&packer->headings);
     free(packer);
 }
 
@@ -113,6 +116,7 @@ static Error *close_chunk(Packer *packer, OpenChunk *open) {
     wire_pack(&packed, &chunk.base);
     TRY(spool_add(packer->spool, buffer_span(&packed)));
     packer->closed_size += packed.size;
+    buffer_add(&packer->headings, &(Heading){chunk.table, chunk.kind}, sizeof(Heading));
     packer->listener(packer->context, packer);
     return NULL;
 }
@@ -142,6 +146,10 @@ size_t packer_size(const Packer *packer) {
 
 size_t packer_count(const Packer *packer) {
     return spool_count(packer->spool);
+}
+
+Heading packer_heading(const Packer *packer, size_t number) {
+    return ((const Heading *)(const void *)packer->headings.data)[number];
 }
 
 Error *packer_chunk(const Packer *packer, size_t number, Arena *arena, Wire__Chunk **chunk) {

@@ -14,6 +14,12 @@ typedef struct {
     Span moved_to;
 } Label;
 
+// What is known of a closed chunk without reading it back.
+typedef struct {
+    uint64_t table;
+    Wire__Chunk__Kind kind;
+} Heading;
+
 // Called after each chunk is closed. It must not wait.
 typedef void PackerListener(void *context, const Packer *packer);
 
@@ -31,6 +37,7 @@ MUST_CHECK Error *packer_flush(Packer *packer);
 // These see the closed chunks, in the order of their closing.
 size_t packer_size(const Packer *packer); // in bytes
 size_t packer_count(const Packer *packer);
+Heading packer_heading(const Packer *packer, size_t number);
 MUST_CHECK Error *packer_chunk(const Packer *packer, size_t number, Arena *arena,
                                Wire__Chunk **chunk);
 MUST_CHECK Error *packer_open(const Packer *packer, const Wire__Chunk *chunk, Arena *arena,

@@ -19,24 +19,35 @@ bool holdings_are_kept(const Published *table) {
     return table->derived && table->shape->route_column[0];
 }
 
-static const Published *find(PublishedList tables, uint64_t id) {
+// The chunk's table, if that is one of these and the chunk has its deletes, or else its rows.
+static const Published *table_in(Heading chunk, PublishedList tables, bool deletes) {
+    if (chunk.kind == WIRE__CHUNK__KIND__AUDITS ||
+        deletes != (chunk.kind == WIRE__CHUNK__KIND__DELETES))
+        return NULL;
     for (size_t i = 0; i < tables.count; i++) {
-        if (tables.items[i]->id == id)
+        if (tables.items[i]->id == chunk.table)
             return tables.items[i];
     }
     return NULL;
 }
 
+bool holdings_shrink(const Packer *chunks, PublishedList tables) {
+    for (size_t i = 0; i < packer_count(chunks); i++) {
+        if (table_in(packer_heading(chunks, i), tables, true))
+            return true;
+    }
+    return false;
+}
+
 static Error *note_chunks(Error *(*note)(Capture *, const Holdings *), Capture *capture,
                           const Packer *chunks, PublishedList tables, bool deletes) {
-    for (size_t i = 0; tables.count > 0 && i < packer_count(chunks); i++) {
+    for (size_t i = 0; i < packer_count(chunks); i++) {
+        const Published *table = table_in(packer_heading(chunks, i), tables, deletes);
+        if (!table)
+            continue;
         SCOPED_ARENA(arena);
         Wire__Chunk *chunk = NULL;
         TRY(packer_chunk(chunks, i, &arena, &chunk));
-        const Published *table = find(tables, chunk->table);
-        if (!table || chunk->kind == WIRE__CHUNK__KIND__AUDITS ||
-            deletes != (chunk->kind == WIRE__CHUNK__KIND__DELETES))
-            continue;
         Span text = {0};
         VECTOR(Span) keys = {0};
         TRY(packer_open(chunks, chunk, &arena, &text));

@@ -18,3 +18,5 @@ MUST_CHECK Error *holdings_add(const DerivedDriver *driver, Capture *capture, co
                                PublishedList tables);
 MUST_CHECK Error *holdings_drop(const DerivedDriver *driver, Capture *capture, const Packer *chunks,
                                 PublishedList tables);
+// Whether the second has anything to do.
+bool holdings_shrink(const Packer *chunks, PublishedList tables);
