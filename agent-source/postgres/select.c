@@ -6,8 +6,10 @@
 #include "common/rows.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define SCANS_PAGE_RANGES 140000
+#define FAILED "the source cannot read it: "
 
 typedef struct {
     Arena *arena;
@@ -66,7 +68,7 @@ static void add_flaw(const Select *select, Buffer *out) {
     const Plan *plan = select->plan;
     buffer_add_text(out, ", case");
     if (select->careful)
-        buffer_add_text(out, " when flaw is not null then 'the source cannot read it: ' || flaw");
+        buffer_add_text(out, " when flaw is not null then '" FAILED "' || flaw");
     if (plan->selection.key_nullable)
         buffer_format(out, " when num_nulls(%s) > 0 then 'its key holds a NULL'",
                       columns_list(select->arena, plan->key, ", ", "c{{number}}"));
@@ -242,15 +244,37 @@ const char *select_pages(Arena *arena, const Pg *pg, const Table *table, bool ca
     return arena_format(arena, "copy (%s) to stdout", select_rows(&select, "", from, wanted));
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// The messages for a value without a UTF-8 form name only the bytes at fault.
+const char *select_gist(const char *message) {
+    static const char *const GISTS[] = {"division by zero", "out of range", "invalid input syntax"};
+    if (starts_with(message, "invalid byte sequence for encoding") ||
+        starts_with(message, "character with byte sequence"))
+        return message;
+    for (size_t i = 0; i < COUNT_OF(GISTS); i++) {
+        if (strstr(message, GISTS[i]))
+            return GISTS[i];
+    }
+    return "an error whose message stays at the source";
+}
+
+static const char *reason_of(Arena *arena, Span flaw) {
+    SCOPED_BUFFER(text);
+    field_decode(&text, flaw);
+    if (!starts_with(buffer_text(&text), FAILED))
+        return arena_text(arena, buffer_text(&text));
+    return arena_format(arena, FAILED "%s", select_gist(text.data + strlen(FAILED)));
+}
+
 Error *select_deliver(const Table *table, bool careful, Span line, RowSink sink) {
     Row row = {.table = &table->tracked.published};
-    SCOPED_BUFFER(reason);
+    SCOPED_ARENA(arena);
     if (reports_flaws(&table->plan, careful)) {
         Span flaw = row_take_last_field(&line);
-        if (!field_is_null(flaw)) {
-            field_decode(&reason, flaw);
-            row.unreadable = buffer_text(&reason);
-        }
+        row.unreadable = field_is_null(flaw) ? NULL : reason_of(&arena, flaw);
     }
     if (table->plan.route)
         row.route = row_take_last_field(&line);

@@ -14,5 +14,9 @@ const char *select_keys(Table *table, bool careful, Manner manner);
 const char *select_pages(Arena *arena, const Pg *pg, const Table *table, bool careful,
                          const Member *member, uint64_t first, uint64_t end, const char *condition);
 
+// The message of an error that a row has raised may quote a value that is not published. This gives
+// the part of it that may travel.
+const char *select_gist(const char *message);
+
 // Hands one row of such a statement, as row text, to the sink.
 MUST_CHECK Error *select_deliver(const Table *table, bool careful, Span line, RowSink sink);

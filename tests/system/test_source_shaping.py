@@ -72,6 +72,26 @@ def test_a_row_that_fails_the_filter_with_an_error_is_parked(rowcast, source, ta
     assert "division by zero" in parked["error"]
 
 
+def test_the_reason_for_parking_quotes_no_value_that_is_held_back(rowcast, source, target):
+    source.sql("""
+        create function checked(pin text) returns text immutable language plpgsql
+        as $$ begin raise 'bad pin %', pin; end $$""")
+    source.configure("""
+        [table client]
+        exclude_columns = card_*
+        where = (case id when 1 then checked(card_pin) else card_no end)::int > 0
+        [derived public.card]
+        query = select id, card_no::int as number from client
+        key = id
+        watch client(id) = table changed
+        """)
+    rowcast.start()
+    rowcast.settle()
+    reasons = target.column("select error from rowcast.parked")
+    assert sum("invalid input syntax" in reason for reason in reasons) == 3
+    assert len(reasons) == 4 and "secret" not in str(reasons)
+
+
 @pytest.mark.parametrize(
     ("option", "message"),
     [

@@ -80,7 +80,8 @@ static Error *read_keys(Reading *reading, const Span *keys, size_t count, Reach 
 static Error *give_unreadable(Reading *reading, Span key, Reach reach, Error *failure) {
     SCOPED_ARENA(arena);
     Reading failed = *reading;
-    failed.failure = arena_format(&arena, "the query fails on it: %s", failure->message);
+    failed.failure =
+        arena_format(&arena, "the query fails on it: %s", select_gist(failure->message));
     error_free(failure);
     Error *error = read_keys(&failed, &key, 1, reach);
     if (!step_failed_on_row(error))
