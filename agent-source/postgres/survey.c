@@ -47,8 +47,7 @@ static Error *note_dropped(Surveyor *surveyor) {
     SCOPED_BUFFER(oids);
     SCOPED_RESULT(places);
     for (size_t i = 0; i < former.count; i++) {
-        const Record *record = &former.items[i]->record;
-        Oid oid = record_is_virtual(record) ? 0 : record->oid;
+        Oid oid = former.items[i]->marked ? 0 : former.items[i]->record.oid;
         sql_array_add(&oids, span_of(arena_format(arena, "%u", oid)));
     }
     if (former.count == 0)
@@ -105,8 +104,9 @@ static Error *review_derived(Pass *pass, Table *table) {
         TRY(result_is_outdated(group->pg, table->plan.result, &outdated));
     if (!outdated)
         return NULL;
-    TRY(pg_forget_statements(group->pg));
-    return table_settle(group, table);
+    TRY(table_settle(group, table));
+    pass->redefined |= table->tracked.shape != NULL;
+    return NULL;
 }
 
 static Error *settle_changed(Surveyor *surveyor, Listing all) {

@@ -67,7 +67,7 @@ static Error *look(MsGroup *group, Sight *sight) {
 static void note_dropped(Roster *roster, Listing all) {
     for (size_t i = 0; i < roster->former.count; i++) {
         const Record *record = &roster->former.items[i]->record;
-        bool dropped = record->oid != 0 && !record_is_virtual(record);
+        bool dropped = record->oid != 0 && !roster->former.items[i]->marked;
         for (size_t j = 0; dropped && j < all.count; j++)
             dropped = all.items[j].oid != record->oid;
         if (dropped)

@@ -31,6 +31,9 @@ static void keep_record(Tracked *table, const Record *record) {
     arena_free(&table->record_arena);
     table->record_arena = arena;
     table->record = kept;
+    SCOPED_FACTS(facts);
+    facts_read(&facts, kept.facts);
+    table->marked = selection_was_virtual(&facts);
 }
 
 void *tracked_new(size_t size, const Record *record) {
@@ -54,12 +57,6 @@ void tracked_free(Tracked *table) {
     error_free(table->problem);
     arena_free(&table->record_arena);
     free(table);
-}
-
-bool record_is_virtual(const Record *record) {
-    SCOPED_FACTS(facts);
-    facts_read(&facts, record->facts);
-    return selection_was_virtual(&facts);
 }
 
 Error *tracked_await_watches(Tracked *table) {

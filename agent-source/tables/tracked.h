@@ -41,6 +41,7 @@ typedef struct Tracked {
     Published published; // first, so that a driver can find the rest
     size_t size;         // of that structure
     Record record;       // as it is stored
+    bool marked; // the record is that of a derived table or a watch, and has a mark for its oid
     Arena record_arena;
     Error *problem;
     bool problem_logged;
@@ -60,8 +61,6 @@ void *tracked_new(size_t size, const Record *record);
 void tracked_free(Tracked *table);
 // Clears all from `arena` on, the driver's part too.
 void tracked_forget(Tracked *table);
-// Whether the record is that of a derived table or a watch, and so has a mark for its oid.
-bool record_is_virtual(const Record *record);
 // For a derived table: fails with the problem of a watch that is not being captured, and has the
 // table settled again if that may pass.
 MUST_CHECK Error *tracked_await_watches(Tracked *table);

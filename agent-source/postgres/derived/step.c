@@ -43,16 +43,18 @@ Error *step_run(Pg *pg, const char *sql, PgParams params, PgLineReader *reader, 
     return error;
 }
 
-Error *step_query(Pg *pg, const char *sql, PgParams params, PGresult **result) {
+Error *step_describe(Pg *pg, const char *sql, PGresult **result) {
     queue_begin(pg);
-    pg_queue(pg, sql, params, result);
-    return end(pg);
+    Error *error = pg_run(pg, sql, result);
+    return error_first(error, end(pg));
 }
 
 Error *step_forecast(Pg *pg, const char *sql, PgParams params, Forecast *forecast) {
     SCOPED_ARENA(arena);
     SCOPED_RESULT(plan);
-    TRY(step_query(pg, arena_format(&arena, "explain %s", sql), params, &plan));
+    queue_begin(pg);
+    pg_queue(pg, arena_format(&arena, "explain %s", sql), params, &plan);
+    TRY(end(pg));
     // The first line ends with (cost=START..TOTAL rows=ROWS width=WIDTH).
     const char *figures = strrchr(PQgetvalue(plan, 0, 0), '(');
     char *rest = figures ? strstr(figures, "..") : NULL;
@@ -73,17 +75,26 @@ Error *step_blame(const Config *config, const Setting *query, Error *error) {
     return config_blame(config, query, error);
 }
 
-const char *step_given(Arena *arena, size_t columns) {
+static const char *given(Arena *arena, size_t columns, bool nothing) {
     SCOPED_BUFFER(arrays);
     SCOPED_BUFFER(names);
     for (size_t i = 0; i < columns; i++) {
         buffer_separate(&arrays, ", ");
-        buffer_format(&arrays, "pg_catalog.unnest($%zu::pg_catalog.text[])", i + 1);
+        buffer_format(&arrays, "pg_catalog.unnest(%s::pg_catalog.text[])",
+                      nothing ? "null" : arena_format(arena, "$%zu", i + 1));
         buffer_separate(&names, ", ");
         buffer_format(&names, "c%zu", i);
     }
     return arena_format(arena, "rows from (%s) \"rowcast given\" (%s)", buffer_text(&arrays),
                         buffer_text(&names));
+}
+
+const char *step_given(Arena *arena, size_t columns) {
+    return given(arena, columns, false);
+}
+
+const char *step_given_nothing(Arena *arena, size_t columns) {
+    return given(arena, columns, true);
 }
 
 PgParams step_arrays(Arena *arena, const Span *rows, size_t count, size_t columns) {

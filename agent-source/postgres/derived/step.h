@@ -8,7 +8,8 @@
 // The reader gets each row as row text.
 MUST_CHECK Error *step_run(Pg *pg, const char *sql, PgParams params, PgLineReader *reader,
                            void *context);
-MUST_CHECK Error *step_query(Pg *pg, const char *sql, PgParams params, PGresult **result);
+// It prepares nothing, so the result may have other columns each time.
+MUST_CHECK Error *step_describe(Pg *pg, const char *sql, PGresult **result);
 
 typedef struct {
     double cost;
@@ -25,4 +26,5 @@ MUST_CHECK Error *step_blame(const Config *config, const Setting *query, Error *
 // Keys or watched values go in as an array of texts for each column. This is the FROM item that
 // makes rows of them, with columns c0, c1 and so on.
 const char *step_given(Arena *arena, size_t columns);
+const char *step_given_nothing(Arena *arena, size_t columns); // needs no parameters
 PgParams step_arrays(Arena *arena, const Span *rows, size_t count, size_t columns);

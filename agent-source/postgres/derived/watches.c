@@ -7,13 +7,12 @@
 #include "common/postgres/query.h"
 #include "common/postgres/sql.h"
 
-static const char *with_changed(Arena *arena, const Plan *watched, const char *query,
-                                const char *outputs, const char *names) {
+static const char *with_changed(Arena *arena, const Plan *watched, const char *given,
+                                const char *query, const char *outputs, const char *names) {
     return sql_fill(
         arena, SQL_WITH_CHANGED, "columns",
         columns_list(arena, watched->key, ", ", "c{{number}}::{{declaration}} as {{name|name}}"),
-        "given", step_given(arena, watched->key.count), "outputs", outputs, "query", query, "names",
-        names, NULL);
+        "given", given, "outputs", outputs, "query", query, "names", names, NULL);
 }
 
 static const char *select_keys_of(Arena *arena, const Plan *watched, const Plan *derived,
@@ -27,8 +26,8 @@ static const char *select_keys_of(Arena *arena, const Plan *watched, const Plan 
         sql_add(&outputs, SQL_KEY_TEXT, "name", arena_format(arena, "w%zu", places[i]),
                 "declaration", derived->key.items[i]->declaration, NULL);
     }
-    return with_changed(arena, watched, query, buffer_text(&outputs),
-                        arena_format(arena, "(%s)", buffer_text(&names)));
+    return with_changed(arena, watched, step_given(arena, watched->key.count), query,
+                        buffer_text(&outputs), arena_format(arena, "(%s)", buffer_text(&names)));
 }
 
 Error *watches_prepare(Pg *pg, const Config *config, Arena *arena, const Watch *watch,
@@ -37,9 +36,9 @@ Error *watches_prepare(Pg *pg, const Config *config, Arena *arena, const Watch *
     const char *query = NULL;
     PgParams none = step_arrays(arena, NULL, 0, watched->key.count);
     TRY(step_blame(config, watch->setting, query_enclose(arena, watch->setting->text, &query)));
-    TRY(step_blame(
-        config, watch->setting,
-        step_query(pg, with_changed(arena, watched, query, "*", "limit 0"), none, &fields)));
+    const char *trial = with_changed(arena, watched, step_given_nothing(arena, watched->key.count),
+                                     query, "*", "limit 0");
+    TRY(step_blame(config, watch->setting, step_describe(pg, trial, &fields)));
     TextList given = {0};
     TextList key = {0};
     for (int i = 0; i < PQnfields(fields); i++)
