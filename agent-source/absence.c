@@ -33,6 +33,10 @@ static Error *mark(Error *errors, Absence absence) {
     return errors;
 }
 
+Error *absence_mark_risky(Error *error) {
+    return mark(error, ABSENCE_RISKY);
+}
+
 static bool matches_any(const Pattern *entry, const TableName *names, size_t count) {
     bool matches = false;
     for (size_t i = 0; !matches && i < count; i++)

@@ -14,6 +14,8 @@ typedef enum {
 TableName absence_name(const Pattern *entry);
 // Holds the config's names against those of the tables, and marks the faults for absence_of().
 MUST_CHECK Error *absence_check(const Config *config, const TableName *names, size_t count);
+// Marks another fault as one that keeps all tables from being published.
+RETURNS_ERROR Error *absence_mark_risky(Error *error);
 Absence absence_of(const Error *errors);
 // Makes the errors a reason to wait rather than to exit, if all of them are marked.
 void absence_excuse(Error *errors);

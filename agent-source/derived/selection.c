@@ -42,6 +42,19 @@ static void number_columns(Outline *outline, const Facts *before, Facts *after) 
     }
 }
 
+// A start cannot check the names while an input is missing. And a result's columns have only their
+// names, so a new one may be an excluded one that an input has renamed.
+static Error *check_exclusions(const Config *config, const Outline *outline, const Facts *before) {
+    const Setting *own = config_for_derived(config, outline->name, "exclude_columns");
+    TRY(selection_check_setting(config, own, &outline, 1));
+    const Setting *excluded = config_for_table(config, outline->name, "exclude_columns");
+    for (size_t i = 0; i < outline->columns.count; i++) {
+        if (!facts_get(before, "published", outline->columns.items[i].number))
+            return selection_check_exclusions_remain(config, excluded, outline, before);
+    }
+    return NULL;
+}
+
 // A result has no constraints, but its key is never NULL at a target.
 Error *selection_make_derived(const Config *config, Arena *arena, const Listed *derived,
                               const char *meaning, Outline *outline, const Facts *before,
@@ -63,7 +76,7 @@ Error *selection_make_derived(const Config *config, Arena *arena, const Listed *
     }
     selection->purpose = arena_format(arena, "%u", derived->mark);
     facts_set(after, "meaning", 0, buffer_text(&whole));
-    return error;
+    return error ? error : check_exclusions(config, outline, before);
 }
 
 bool selection_was_virtual(const Facts *before) {

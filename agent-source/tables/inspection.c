@@ -52,6 +52,28 @@ static Error *describe_all(Inspection *inspection, Listing all) {
     return NULL;
 }
 
+// A derived table that cannot be described yet checks its own exclude_columns later. It cannot do
+// that for one that it may share, which therefore must have been seen to fit some other table.
+static Error *check_unseen_result(const Config *config, const Finding *finding,
+                                  const Outline *const *outlines, size_t count) {
+    const Derivation *derivation = finding->listed.derivation;
+    if (!finding->listed.inputs || finding->outline ||
+        config_for_derived(config, derivation->name, "exclude_columns"))
+        return NULL;
+    const Setting *excluded = config_for_table(config, derivation->name, "exclude_columns");
+    bool fits = !excluded;
+    for (size_t i = 0; !fits && i < count; i++)
+        fits = config_for_table(config, outlines[i]->name, "exclude_columns") == excluded;
+    if (fits)
+        return NULL;
+    return absence_mark_risky(error_hint(
+        error_new(
+            ERROR_OPERATOR,
+            "nothing is published until exclude_columns can be held against the columns of %s",
+            derivation->text),
+        "--check says what that table lacks; or move the option into its [derived] section"));
+}
+
 // Notes the config's faults in the inspection, and goes on.
 static Error *examine(Inspection *inspection, Listing all) {
     const Config *config = inspection->config;
@@ -73,6 +95,10 @@ static Error *examine(Inspection *inspection, Listing all) {
     }
     Error *misnamed = selection_check_names(config, outlines.items, outlines.count);
     inspection->faults = error_also(inspection->faults, misnamed);
+    for (size_t i = 0; !inspection->reports && i < inspection->findings.count; i++)
+        inspection->faults = error_also(inspection->faults,
+                                        check_unseen_result(config, &inspection->findings.items[i],
+                                                            outlines.items, outlines.count));
     return NULL;
 }
 

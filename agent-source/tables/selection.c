@@ -63,8 +63,8 @@ static Error *no_such_column(const Config *config, const Setting *setting, NameP
                                       name.text, known.items, known.count));
 }
 
-static Error *check_setting(const Config *config, const Setting *setting,
-                            const Outline *const *outlines, size_t count) {
+Error *selection_check_setting(const Config *config, const Setting *setting,
+                               const Outline *const *outlines, size_t count) {
     for (size_t name = 0; setting && name < setting->count; name++) {
         bool found = false;
         for (size_t i = 0; !found && i < count; i++)
@@ -87,8 +87,8 @@ Error *selection_check_names(const Config *config, const Outline *const *outline
         *setting = config_for_table(config, outlines[first]->name, options[i % COUNT_OF(options)]);
         size_t seen = checked.count;
         if (keyset_add(&checked, (Span){(const char *)setting, sizeof *setting}) == seen)
-            errors = error_also(errors,
-                                check_setting(config, *setting, outlines + first, count - first));
+            errors = error_also(
+                errors, selection_check_setting(config, *setting, outlines + first, count - first));
     }
     return errors;
 }
@@ -115,15 +115,15 @@ Error *selection_find_column(const Config *config, const Outline *outline, const
     return config_blame(config, setting, error_hint(error, "write its exact name"));
 }
 
-// When a table is made again, nothing says which of its columns an excluded one has become.
-static Error *check_exclusions_remain(const Selector *selector, const Setting *excluded) {
+Error *selection_check_exclusions_remain(const Config *config, const Setting *excluded,
+                                         const Outline *outline, const Facts *before) {
     size_t place = 0;
     uint32_t number = 0;
-    for (const char *old; (old = facts_next(selector->before, "excluded", &place, &number));) {
+    for (const char *old; (old = facts_next(before, "excluded", &place, &number));) {
         for (size_t i = 0; excluded && i < excluded->count; i++) {
             NamePart name = excluded->names[i];
-            if (name_part_matches(name, old) && !has_match(selector->outline, name))
-                return no_such_column(selector->config, excluded, name, selector->outline);
+            if (name_part_matches(name, old) && !has_match(outline, name))
+                return no_such_column(config, excluded, name, outline);
         }
     }
     return NULL;
@@ -134,7 +134,8 @@ static Error *choose_columns(Selector *selector, bool remade) {
     const Setting *included = option(selector, "columns");
     const Setting *excluded = option(selector, "exclude_columns");
     if (remade)
-        TRY(check_exclusions_remain(selector, excluded));
+        TRY(selection_check_exclusions_remain(selector->config, excluded, selector->outline,
+                                              selector->before));
     const char *options = arena_format(selector->arena, "%s\n%s", included ? included->text : "",
                                        excluded ? excluded->text : "");
     bool settled = !remade && facts_say(selector->before, "options", 0, options);

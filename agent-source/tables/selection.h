@@ -52,3 +52,10 @@ const char *selection_stale_reason(const Selection *selection, const Facts *befo
 // Fails if a name in `columns` or `exclude_columns` matches nothing in the tables that it is for.
 MUST_CHECK Error *selection_check_names(const Config *config, const Outline *const *outlines,
                                         size_t count);
+// The same for one setting, which may be NULL.
+MUST_CHECK Error *selection_check_setting(const Config *config, const Setting *setting,
+                                          const Outline *const *outlines, size_t count);
+// For when nothing says which column an excluded one has become, as in a table that was made again.
+// Fails if a name in `excluded` has lost the columns that it matched.
+MUST_CHECK Error *selection_check_exclusions_remain(const Config *config, const Setting *excluded,
+                                                    const Outline *outline, const Facts *before);

@@ -73,6 +73,60 @@ def test_a_query_that_breaks_stops_only_its_own_table(rowcast, source, target):
     assert_result(source, FULL, target, "client_full")
 
 
+def copy_of(name, table, option=""):
+    return f"""
+[derived public.{name}]
+query = select * from {table}
+key = id
+watch {table}(id) = table changed
+{option}
+"""
+
+
+def await_problem(rowcast, words):
+    eventually(lambda: words in rowcast.cli("status").stdout, words)
+
+
+def test_neither_a_typo_nor_a_rename_publishes_an_excluded_column(rowcast, source, target):
+    table = "create table {0} (id int primary key, card text); insert into {0} values (1, 'x')"
+    source.sql(table.format("early"))
+    source.configure(
+        copy_of("misspelt", "late", "exclude_columns = crad")
+        + copy_of("renamed", "early")
+        + "[table renamed]\nexclude_columns = card",
+        tables=None,
+    )
+    rowcast.start()
+    target.wait_for("select to_regclass('renamed') is not null")
+    source.sql(table.format("late") + "; alter table early rename card to number")
+    await_problem(rowcast, "crad matches no column of public.misspelt")
+    await_problem(rowcast, "card matches no column of public.renamed")
+    assert target.value("select to_regclass('misspelt')") is None
+    assert target.rows("table renamed") in ([], [(1,)])
+
+
+def test_a_shared_exclusion_that_no_table_can_confirm_holds_all_back(rowcast, source):
+    source.configure("exclude_columns = crad" + copy_of("misspelt", "late"), tables=None)
+    rowcast.start()
+    await_problem(rowcast, "until exclude_columns can be held against")
+    source.sql("create table late (id int primary key, card text)")
+    assert source.wait_exit() == 2
+    assert source.value("select to_regnamespace('rowcast')") is None
+
+
+def test_a_refused_watch_is_tried_again_when_its_columns_change(rowcast, source, target):
+    source.sql("""
+        create table t (id int primary key); insert into t values (1);
+        create view keys as select id from t""")
+    source.configure(copy_of("twin", "t").replace("table changed", "table keys"), tables=None)
+    rowcast.start()
+    rowcast.settle()
+    source.sql("drop view keys; create view keys as select 1 a, 2 b; alter table t add n int")
+    await_problem(rowcast, "does not give the key")
+    source.sql("drop view keys; create view keys as select id from t; update t set n = 2")
+    target.wait_for("select to_jsonb(twin) ->> 'n' = '2' from twin")
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_names_keep_their_case_and_queries_their_lines(rowcast, source, target, newline):
     source.sql("""create table "A=b (c)" ("Id: 1" int); insert into "A=b (c)" values (1)""")
