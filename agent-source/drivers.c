@@ -40,21 +40,21 @@ Error *drivers_check_url(const char *url) {
 Error *drivers_check_options(const Config *config) {
     SCOPED_ARENA(arena);
     const CaptureDriver *driver = drivers_find(config);
+    TableNames derived = config_derived(config, &arena);
+    if (derived.count > 0 && !driver->derived)
+        return config_blame(
+            config, config_for_derived(config, derived.items[0], "query"),
+            error_hint(error_new(ERROR_USAGE, "this kind of source runs no queries"),
+                       "replicate its tables to a database, and derive from them there"));
     const char *reason = arena_format(&arena, "a %s source does not have this option",
                                       names_split(&arena, driver->schemes).items[0]);
     for (size_t i = 0; i < COUNT_OF(DRIVERS); i++)
         TRY(config_refuse(config,
                           DRIVERS[i] == driver ? driver->refused_options : DRIVERS[i]->own_options,
                           reason));
-    TableNames derived = config_derived(config, &arena);
-    if (derived.count == 0)
-        return driver->needs_no_tables ? NULL : config_require(config, "tables");
-    if (driver->derived)
+    if (derived.count > 0)
         return derivations_check(config);
-    return config_blame(
-        config, config_for_derived(config, derived.items[0], "query"),
-        error_hint(error_new(ERROR_USAGE, "this kind of source runs no queries"),
-                   "replicate its tables to a database, and derive from them there"));
+    return driver->needs_no_tables ? NULL : config_require(config, "tables");
 }
 
 const CaptureDriver *drivers_find(const Config *config) {

@@ -20,6 +20,7 @@ def test_a_wrong_config_is_refused_by_name(rowcast, kafka):
         "[table u]\ntopic = nowhere": "nowhere matches no topic",
         "where = id > 1": "where: a kafka source does not have this option",
         "[group main]\nbulk = dissolve": "bulk: a kafka source does not have this option",
+        "[derived a.b]\nquery = select 1\nwatch t(a) = select 1": "source runs no queries",
         "[dataset d]\nquery = select 1": "query: a kafka source does not have this option",
         "exclude_columns = w": "w matches no column of public.t",
         "columns = v": "is part of the key, and must be published",
