@@ -50,7 +50,9 @@ static const MsToken *take_name(Scan *scan, const MsToken *token) {
         VECTOR_ADD(scan->arena, mention.parts, named ? token->text : "");
     }
     bool bare = mention.parts.count == 1;
-    mention.called = !scan->table_next;
+    // The method nodes() of an xml column stands where a table may.
+    mention.called =
+        !scan->table_next || (!bare && ms_token_is(token, "nodes") && ms_token_is(token + 1, "("));
     if (scan->table_next ? !(bare && is_own_table(scan, token->text))
                          : !bare && ms_token_is(token + 1, "("))
         VECTOR_ADD(scan->arena, *scan->mentions, mention);
@@ -74,6 +76,9 @@ static const MsToken *take(Scan *scan, const MsToken *token) {
         scan->table_next = *in_from && token->kind == MS_SIGN;
         if (ms_token_is_name(token + 1) && defines_table(token + 1))
             VECTOR_ADD(scan->arena, scan->own_tables, token[1].text);
+    } else if (ms_token_is(token, "@") && token[1].kind == MS_WORD) {
+        scan->table_next = false;
+        return token + 1; // a variable's name is no keyword
     } else if (ms_token_is_name(token)) {
         return take_name(scan, token);
     } else {
