@@ -261,6 +261,33 @@ def test_a_watch_may_spell_a_key_otherwise_than_the_result(rowcast, ms_source, t
     assert rowcast.json("parked") == []
 
 
+def test_the_next_layer_derives_from_a_derived_table(rowcast, ms_source, sqlserver):
+    heads = "select descr, count(*) as clients from {} where descr is not null group by descr"
+    ms_source.sql(clients(20))
+    ms_source.configure(CLIENT_FULL, tables=None)
+    middle = rowcast.add_target(
+        "middle", database=rowcast.new_sqlserver_database(sqlserver), grant=f"{ms_source.name}:*"
+    )
+    rowcast.add_source("relay", database=middle.database).configure(
+        f"""
+        [derived dbo.heads]
+        query = {heads.format("client_full")}
+        key = descr
+        watch client_full(descr) = select descr from changed
+        """,
+        tables=None,
+    )
+    last = rowcast.add_target("last", grant="relay:*")
+    expected = heads.format(f"({FULL}) joined")
+    rowcast.start()
+    assert_current(rowcast, ms_source, last, heads=expected)
+    ms_source.sql("""
+        update client_status set descr = 'blocked' where status_cd = 'B';
+        delete from client where client_id < 4""")
+    rowcast.settle()
+    assert sorted(last.rows("table dbo.heads")) == [("active", 15), ("blocked", 2)]
+
+
 def test_check_names_what_a_query_reads_unwatched_and_other_faults(ms_source):
     ms_source.sql(f"""
         {clients(1)};

@@ -70,6 +70,8 @@ def test_unaudited_rows_in_a_large_table_are_counted_in_steps(rowcast, ms_source
     ms_source.wait_for("exists (select * from rowcast.source_counts where surplus = 120000)")
     ms_source.stop()
     ms_source.sql("insert into t values (0, 0), (999999, 0); delete from rowcast.audit_main")
+    # Babelfish's estimate of the rows lags until something refreshes it, as a new index does.
+    ms_source.sql("create index by_n on t (n)")
     ms_source.start()
     ms_source.wait_for_log(f"dbo.t has 2 more {ALARM}")
 
