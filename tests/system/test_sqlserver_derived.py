@@ -3,12 +3,11 @@
 from textwrap import dedent
 
 from harness import eventually
+from harness.capture import MS_AUDITS, MS_TRIGGERS
 from harness.jobs import counts
 from harness.sqlserver_rows import numbers, writing
 
 SHAKE = "needs a shake"
-TRIGGERS = "select name from sys.triggers where parent_id is not null"
-AUDITS = "(select count(*) from rowcast.audit_main) + (select count(*) from rowcast.taken_main)"
 
 FULL = (
     "select client_id, last_nm, descr "
@@ -76,7 +75,7 @@ def test_old_and_new_values_of_inputs_keep_a_join_and_totals_current(rowcast, ms
     rowcast.assert_replicated("client")
     assert target.value("select to_regclass('dbo.client_status')") is None
     assert rowcast.json("audit", "client_full", "9001")
-    ms_source.wait_for(f"{AUDITS} = 0")
+    ms_source.wait_for(f"{MS_AUDITS} = 0")
     assert SHAKE not in ms_source.log
     assert "cannot install" not in ms_source.log, "the two groups start at once"
 
@@ -136,7 +135,7 @@ def test_one_lookup_row_becomes_a_bulk_that_is_dissolved(rowcast, ms_source, tar
     assert target.value("select count(*) from dbo.client_full where descr = 'active'") >= 3000
     ms_source.start()
     assert_current(rowcast, ms_source, target, client_full=FULL)
-    ms_source.wait_for(f"{AUDITS} = 0")
+    ms_source.wait_for(f"{MS_AUDITS} = 0")
     assert SHAKE not in ms_source.log
 
 
@@ -327,8 +326,8 @@ def test_printed_sql_has_the_watches_and_they_go_with_their_section(rowcast, ms_
 
     ms_source.configure(STATUS_TOTALS, tables=None)
     ms_source.restart()
-    eventually(lambda: len(ms_source.column(TRIGGERS)) == 1)
+    eventually(lambda: len(ms_source.column(MS_TRIGGERS)) == 1)
     ms_source.stop()
     ms_source.run("--uninstall")
-    assert ms_source.column(TRIGGERS) == []
+    assert ms_source.column(MS_TRIGGERS) == []
     assert ms_source.value("select schema_id('rowcast')") is None
