@@ -97,31 +97,14 @@ Error *ms_derived_plan_input(Ms *ms, const Config *config, Arena *arena, const W
     return blame(config, watch->setting, ms_query_blame(error));
 }
 
-typedef struct {
-    KeyReader *reader;
-    void *context;
-    Buffer key;
-} Relay;
-
-static Error *relay_key(void *context, const MsRow *row) {
-    Relay *relay = context;
-    if (row->flaw)
-        return error_new(ERROR_ROW, "%s", row->flaw);
-    buffer_cut(&relay->key, 0);
-    ms_add_row_text(&relay->key, row, 0, row->count);
-    return relay->reader(relay->context, (Span){buffer_text(&relay->key), relay->key.size});
-}
-
 Error *ms_derived_expand(Ms *ms, const MsInput *input, const Span *changed, size_t count,
                          KeyReader *reader, void *context) {
-    Relay relay = {reader, context, {0}};
     Error *error = NULL;
     for (size_t i = 0; !error && i < count; i += MS_KEYS_A_STATEMENT) {
         SCOPED_ARENA(arena);
         const char *sql =
             ms_input_select(&arena, input, changed + i, MIN(count - i, MS_KEYS_A_STATEMENT));
-        error = ms_stream(ms, sql, MS_NO_PARAMS, relay_key, &relay);
+        error = ms_query_read(ms, sql, reader, context);
     }
-    buffer_free(&relay.key);
     return error_context(error, "its watch of %s fails", input->plan->relation->outline.text);
 }

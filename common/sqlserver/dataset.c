@@ -1,7 +1,6 @@
 #include "common/sqlserver/dataset.h"
 
 #include "common/sqlserver/dataset.sql.h"
-#include "common/sqlserver/query.h"
 #include "common/sqlserver/range.h"
 #include "common/sqlserver/snapshot.h"
 #include "common/sqlserver/sql.h"
@@ -81,35 +80,17 @@ Error *ms_dataset_open(Ms *ms, Arena *arena, const DatasetOrder *order, MsDatase
                          order->dataset->name);
 }
 
-typedef struct {
-    MsLineReader *reader;
-    void *context;
-    Buffer line;
-} Relay;
-
-static Error *relay_row(void *context, const MsRow *row) {
-    Relay *relay = context;
-    if (row->flaw)
-        return error_hint(error_new(ERROR_OPERATOR, "%s", row->flaw),
-                          "correct the row, or leave it out of the query");
-    buffer_cut(&relay->line, 0);
-    ms_add_row_text(&relay->line, row, 0, row->count);
-    return relay->reader(relay->context, buffer_span(&relay->line));
-}
-
-static Error *read_dataset(Ms *ms, const MsDataset *opened, Relay *relay) {
+static Error *read_dataset(Ms *ms, const MsDataset *opened, MsLineReader *reader, void *context) {
     bool allowed = false;
     TRY(ms_snapshot_is_allowed(ms, &allowed));
     Error *error = allowed ? ms_snapshot_begin(ms) : NULL;
     if (!error)
-        error = ms_stream(ms, opened->select, MS_NO_PARAMS, relay_row, relay);
+        error = ms_query_read(ms, opened->select, reader, context);
     return error_first(error, ms_snapshot_end(ms));
 }
 
 Error *ms_dataset_read(Ms *ms, const MsDataset *opened, MsLineReader *reader, void *context) {
-    Relay relay = {reader, context, {0}};
-    Error *error = read_dataset(ms, opened, &relay);
-    buffer_free(&relay.line);
+    Error *error = read_dataset(ms, opened, reader, context);
     if (error && error->class == ERROR_ROW)
         error->class = ERROR_OPERATOR;
     return error_context(error, "dataset %s", opened->dataset->name);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/matching.h"
-#include "common/sqlserver/connection.h"
+#include "common/sqlserver/query.h"
 
 typedef struct {
     const Wire__Dataset *dataset;
@@ -10,9 +10,6 @@ typedef struct {
     bool filtered;      // by the order's filter
     const char *select;
 } MsDataset;
-
-// Gets a row's text without its newline.
-typedef Error *MsLineReader(void *context, Span row);
 
 // Both are called outside a transaction, and leave none open. The first works out the shape
 // without running the query, which is all that --check needs. The second reads from a snapshot if

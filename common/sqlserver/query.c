@@ -92,3 +92,26 @@ Error *ms_query_describe(Ms *ms, Arena *arena, MsQuery query, MsFields *fields) 
         TRY(check_field(fields->items[i]));
     return NULL;
 }
+
+typedef struct {
+    MsLineReader *reader;
+    void *context;
+    Buffer line;
+} Relay;
+
+static Error *relay_row(void *context, const MsRow *row) {
+    Relay *relay = context;
+    if (row->flaw)
+        return error_hint(error_new(ERROR_ROW, "%s", row->flaw),
+                          "correct the row, or leave it out of the query");
+    buffer_cut(&relay->line, 0);
+    ms_add_row_text(&relay->line, row, 0, row->count);
+    return relay->reader(relay->context, buffer_span(&relay->line));
+}
+
+Error *ms_query_read(Ms *ms, const char *sql, MsLineReader *reader, void *context) {
+    Relay relay = {reader, context, {0}};
+    Error *error = ms_stream(ms, sql, MS_NO_PARAMS, relay_row, &relay);
+    buffer_free(&relay.line);
+    return error;
+}

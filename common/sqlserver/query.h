@@ -21,3 +21,8 @@ MUST_CHECK Error *ms_query_split(Arena *arena, const char *text, MsQuery *query)
 MUST_CHECK Error *ms_query_describe(Ms *ms, Arena *arena, MsQuery query, MsFields *fields);
 // Takes over the outcome of a statement that holds a query, and classes it.
 MUST_CHECK Error *ms_query_blame(Error *error);
+
+// Gets a row's text without its newline.
+typedef Error *MsLineReader(void *context, Span row);
+// Runs such a statement. A row with a flaw ends it, with the class ERROR_ROW.
+MUST_CHECK Error *ms_query_read(Ms *ms, const char *sql, MsLineReader *reader, void *context);
