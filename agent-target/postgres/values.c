@@ -205,8 +205,8 @@ static const char *same_in_substance(Arena *arena, const Column *column, const W
 
 const char *value_check(Arena *arena, const Column *column, const Wire__Type *type, bool key,
                         const char *text) {
-    // A name prints as the search path has it.
-    if (names_object(column->capacity))
+    // A name prints as the search path has it. Two keys of text may name one object, though.
+    if (names_object(column->capacity) && !(key && is_logical_text(type)))
         return NULL;
     const char *printed =
         arena_format(arena, "format('%%s', %s)", value_cast(arena, column, type, text));

@@ -142,3 +142,14 @@ def test_a_key_that_ends_in_blanks_is_not_taken_for_a_padded_one(rowcast, source
         at(mart, "insert into {} values ('b', 3)")
         rowcast.cli(finder, status=None)
         assert_only_the_first_row_is_held()
+
+
+def test_two_texts_that_name_one_object_are_not_merged(rowcast, source, target):
+    source.sql("create table t (k text primary key, n int); insert into t values ('t', 1)")
+    target.sql("create table t (k regclass primary key, n int)")
+    rowcast.start()
+    rowcast.settle()
+    source.sql("insert into t values ('public.t', 2)")
+    rowcast.settle()
+    assert len(parked(rowcast)) == 1
+    assert target.value("select count(*) from t") == 1
