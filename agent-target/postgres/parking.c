@@ -9,11 +9,11 @@ static void add_bytes(Buffer *array, Span bytes) {
     sql_array_add(array, (Span){text.data, text.size});
 }
 
-static void add_shown(const Destination *destination, Buffer *array, Span text) {
+static void add_shown(const Destination *destination, Buffer *array, Span text, const char *tab) {
     SCOPED_BUFFER(shown);
     for (size_t i = 0; i < text.size; i++)
         destination_add_shown(destination, &shown,
-                              text.data[i] == '\t' ? span_of(", ") : (Span){text.data + i, 1});
+                              text.data[i] == '\t' ? span_of(tab) : (Span){text.data + i, 1});
     sql_array_add(array, span_of(buffer_text(&shown)));
 }
 
@@ -22,11 +22,11 @@ Error *parking_add(Destination *destination, Table *table, uint64_t round, const
     Buffer arrays[7] = {0};
     for (size_t i = 0; i < count; i++) {
         add_bytes(&arrays[0], rows[i].key);
-        add_shown(destination, &arrays[1], rows[i].key);
+        add_shown(destination, &arrays[1], rows[i].key, ", ");
         sql_array_add(&arrays[2], span_of(TRUTH(rows[i].is_delete)));
         add_bytes(&arrays[3], rows[i].row);
         sql_array_add(&arrays[4], span_of(TRUTH(rows[i].entangled)));
-        add_shown(destination, &arrays[5], span_of(rows[i].error));
+        add_shown(destination, &arrays[5], span_of(rows[i].error), "\t");
         sql_array_add(&arrays[6], span_of(NUMBER(rows[i].since_cut)));
     }
     SCOPED_RESULT(added);
