@@ -83,6 +83,7 @@ add_executable(rowcast-hub
   exchange/intake.c
   exchange/offers.c
   exchange/pacing.c
+  exchange/parked.c
   exchange/pull.c
   exchange/quotas.c
   exchange/scans.c

@@ -68,7 +68,7 @@ static const char *hindrance(const Waiting *waiting, const Follower *follower, u
     if (follower->position.number < goal)
         return "has cuts to process";
     if (!follower_has_listed(follower, goal))
-        return "is listing its parked rows";
+        return "is trying or listing its parked rows";
     if (!follower_is_settled(follower) || follower->barrier < waiting->barrier)
         return "has not reported yet";
     return model_has_open_task(waiting->model, follower) ? "has a job to finish" : NULL;

@@ -4,14 +4,12 @@
 #include "agent-hub/exchange/scans.h"
 #include "agent-hub/exchange/targets.h"
 #include "agent-hub/model/rounds.h"
-#include "common/clock.h"
 #include "common/fault.h"
 #include "common/log.h"
 
 #include <inttypes.h>
 
 #define LARGEST_PLANS KIB // of one table
-#define LONGEST_LISTED_KEY (8 * KIB)
 
 static Error *find_pull(Hub *hub, Call *call) {
     return offers_find(hub, call, call->request->pull->stream);
@@ -82,7 +80,8 @@ static Error *take_report(Hub *hub, Follower *follower, const Wire__Pull *pull) 
     follower->pulls++;
     follower->barrier = hub->barrier;
     follower->catalog = pull->catalog;
-    follower->unsaved |= follower->parked != pull->parked;
+    follower->unsaved |=
+        follower->parked != pull->parked || follower->unlisted_from != pull->unlisted_from;
     follower->parked = pull->parked;
     follower->unlisted_from = pull->unlisted_from;
     rounds_follow(follower, pull->schedule);
@@ -209,36 +208,4 @@ static Error *answer_pull(Hub *hub, Call *call) {
     return NULL;
 }
 
-static Error *find_parked(Hub *hub, Call *call) {
-    return offers_find(hub, call, call->request->parked->stream);
-}
-
-static Error *take_parked(Hub *hub, Call *call) {
-    const Wire__ParkedPage *page = call->request->parked;
-    Follower *follower = call->follower;
-    if (page->listing == 0)
-        return error_new(ERROR_BUG, "a listing of parked rows needs an id");
-    for (size_t i = 0; i < page->n_rows && !hub->overfull; i++) {
-        Wire__ParkedRow *row = page->rows[i];
-        const Table *table = catalog_find(&call->stream->catalog, row->table);
-        if (!table || !follower_claim(follower, table)->granted)
-            continue;
-        row->error = arena_copy(&call->arena, row->error, strnlen(row->error, LONGEST_PROBLEM));
-        row->key.len = MIN(row->key.len, LONGEST_LISTED_KEY);
-        row->base.n_unknown_fields = 0;
-        store_put_parked(hub->store, follower_key(follower), page->listing, row);
-    }
-    bool more = false;
-    if (page->last) {
-        TRY(store_end_listing(hub->store, follower_key(follower), page->listing,
-                              follower->position.number, clock_wall(), &more));
-        follower->unsaved |= follower->parked != page->parked;
-        follower->parked = page->parked;
-    }
-    call_reply_done(call);
-    call->reply.done->in_part = more;
-    return NULL;
-}
-
 const Service PULL_SERVICE = {find_pull, take_pull, answer_pull};
-const Service PARKED_SERVICE = {.find = find_parked, .take = take_parked};

@@ -38,6 +38,7 @@ void follower_load(Follower *follower, const Saved__Follower *saved) {
         set_position(follower, saved->position);
     follower->joined_at = saved->joined_at;
     follower->parked = saved->parked;
+    follower->unlisted_from = saved->unlisted_from;
     follower->paused = saved->paused;
     Rounds *rounds = &follower->rounds;
     rounds->began_at = saved->round_began_at;
@@ -81,6 +82,7 @@ void follower_save(Follower *follower, Store *store) {
     saved.position = follower->placed ? &follower->position : NULL;
     saved.joined_at = follower->joined_at;
     saved.parked = follower->parked;
+    saved.unlisted_from = follower->unlisted_from;
     saved.paused = follower->paused;
     saved.round_began_at = follower->rounds.began_at;
     saved.next_round_at = follower->rounds.next_at;

@@ -122,9 +122,9 @@ bool follower_is_stalled(const Follower *follower);
 bool follower_declines(const Follower *follower, const Table *table);
 // Whether the table is published, granted, and not declined.
 bool follower_may_take(const Follower *follower, const Table *table);
-// Whether the cuts that it needs next are gone.
 // Whether the store has the rows that were parked up to that cut.
 bool follower_has_listed(const Follower *follower, uint64_t cut);
+// Whether the cuts that it needs next are gone.
 bool follower_is_lost(const Follower *follower);
 // Whether the cuts after its position are kept for it.
 bool follower_is_owed(const Follower *follower);

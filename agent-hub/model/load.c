@@ -107,6 +107,7 @@ static void inherit_stream(Stream *stream, const Stream *older) {
         if (before->placed && before->position.number <= stream->head.number)
             follower_move(follower, &before->position);
         follower->parked = before->parked;
+        follower->unlisted_from = before->unlisted_from;
         follower->rounds = before->rounds;
         follower->stalled = before->stalled;
         follower->lost = before->lost;

@@ -28,6 +28,8 @@ typedef enum {
     NOTE_UNPARKED,    // stream, target, listing to keep, limit, until cut, time
     PUT_UNPARKED,     // stream, target, table, key, since cut, until cut, time
     DROP_PARKED,      // stream, target, listing to keep, limit
+    NOTE_RELEASED,    // stream, target, table, key, until cut, time
+    DROP_RELEASED,    // stream, target, table, key
     READ_PARKED,      // stream, target, table, key, cut -> since cut
     READ_UNPARKED,    // stream, target, table, key, cut -> time
     TRIM_UNPARKED,    // stream, target, last cut
@@ -52,10 +54,11 @@ typedef enum {
         SQL_FOR(TRIM_CHUNKS), SQL_FOR(DROP_CHUNKS), SQL_FOR(PUT_PROGRESS), SQL_FOR(READ_PROGRESS), \
         SQL_FOR(TRIM_PROGRESS), SQL_FOR(PUT_PARKED), SQL_FOR(LIST_PARKED),                         \
         SQL_FOR(COUNT_UNLISTED), SQL_FOR(NOTE_UNPARKED), SQL_FOR(PUT_UNPARKED),                    \
-        SQL_FOR(DROP_PARKED), SQL_FOR(READ_PARKED), SQL_FOR(READ_UNPARKED),                        \
-        SQL_FOR(TRIM_UNPARKED), SQL_FOR(PUT_DIFFERENCES), SQL_FOR(READ_DIFFERENCES),               \
-        SQL_FOR(DROP_DIFFERENCES), SQL_FOR(PUT_EVIDENCE), SQL_FOR(LIST_EVIDENCE),                  \
-        SQL_FOR(DATE_EVIDENCE), SQL_FOR(TRIM_EVIDENCE)
+        SQL_FOR(DROP_PARKED), SQL_FOR(NOTE_RELEASED), SQL_FOR(DROP_RELEASED),                      \
+        SQL_FOR(READ_PARKED), SQL_FOR(READ_UNPARKED), SQL_FOR(TRIM_UNPARKED),                      \
+        SQL_FOR(PUT_DIFFERENCES), SQL_FOR(READ_DIFFERENCES), SQL_FOR(DROP_DIFFERENCES),            \
+        SQL_FOR(PUT_EVIDENCE), SQL_FOR(LIST_EVIDENCE), SQL_FOR(DATE_EVIDENCE),                     \
+        SQL_FOR(TRIM_EVIDENCE)
 
 // Bytes if bytes.data is set, else a number.
 typedef struct {

@@ -314,6 +314,13 @@ void store_put_parked(Store *store, FollowerKey follower, uint64_t listing,
                  NUMBER(listing), NUMBER(row->since_cut), BYTES(sealed)));
 }
 
+void store_release_parked(Store *store, FollowerKey follower, RowKey row, uint64_t until,
+                          int64_t time) {
+    change(store, QUERY(NOTE_RELEASED, FOLLOWER(follower), NUMBER(row.table), BYTES(row.key),
+                        NUMBER(until), NUMBER(time)));
+    change(store, QUERY(DROP_RELEASED, FOLLOWER(follower), NUMBER(row.table), BYTES(row.key)));
+}
+
 Error *store_end_listing(Store *store, FollowerKey follower, uint64_t listing, uint64_t until,
                          int64_t time, bool *more) {
     SCOPED_ARENA(arena);

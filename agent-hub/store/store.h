@@ -112,6 +112,9 @@ void store_drop_follower(Store *store, FollowerKey follower);
 
 void store_put_parked(Store *store, FollowerKey follower, uint64_t listing,
                       const Wire__ParkedRow *row);
+// Counts the row, if it is listed, as processed at `time` in its changes up to the cut `until`.
+void store_release_parked(Store *store, FollowerKey follower, RowKey row, uint64_t until,
+                          int64_t time);
 // Counts the rows of other listings as processed at `time`, in their changes up to the cut `until`.
 // It takes a bounded part of them, and sets *more unless that was all.
 MUST_CHECK Error *store_end_listing(Store *store, FollowerKey follower, uint64_t listing,

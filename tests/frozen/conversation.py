@@ -49,6 +49,8 @@ def _converse(say):
     assert len(say("mart", pull=pull | takings).chunks) == len(rows)
     parked = [{"table": _TABLE, "key": b"1", "error": "refused", "since_cut": 2}]
     say("mart", parked={"stream": _STREAM, "listing": 1, "rows": parked, "last": True, "parked": 1})
+    released = [{"table": _TABLE, "key": b"2"}]
+    say("mart", parked={"stream": _STREAM, "listing": 2, "released": released, "parked": 1})
     say("shop", open={"group": "main"})
 
 

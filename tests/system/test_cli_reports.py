@@ -126,6 +126,14 @@ def test_audit_follows_a_change_from_waiting_to_parked_to_applied(rowcast, shop,
     assert first["processed_at"] < second["processed_at"] and third["processed_at"] is None
 
 
+def test_audit_does_not_call_an_unlisted_change_applied_after_a_restart(rowcast, shop, mart):
+    shop.push(chunk(T, "1\ta"), change(1, "I", 7))
+    mart.pull()
+    mart.report(unlisted_from=2)
+    rowcast.hub.restart()
+    assert [line["processed"] for line in rowcast.json("audit", "t", "1")] == ["N"]
+
+
 def test_audit_shows_a_moved_row_once_to_each_target_concerned(rowcast, stage, shop, mart):
     for store in (7, 8, 9):
         stage.target(f"store{store}", routes=[f"store_id={store}"])

@@ -76,6 +76,8 @@ def test_parked_rows_cannot_fill_the_hubs_disk_or_stop_a_stream(rowcast, stage, 
         mart.call(parked={"stream": PlayedTarget.STREAM, "listing": 1, "rows": rows})
         return rowcast.hub.get()["hub"]
 
+    with pytest.raises(Refused, match="at most 10000 parked rows"):
+        mart.call(parked={"stream": mart.STREAM, "listing": 1, "released": [{}] * 10_001})
     (problem,) = eventually(lambda: list_more()["problems"])
     assert "beyond max_disk" in problem["message"]
     assert list_more()["store_bytes"] - list_more()["store_bytes"] == 0

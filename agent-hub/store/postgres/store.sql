@@ -195,6 +195,18 @@ where ctid = any (array(select ctid from rowcast.hub_parked
                         where stream = $1 and target = $2 and listing <> $3
                         order by table_id, key_start, key_hash limit $4))
 
+-- name: note_released
+insert into rowcast.hub_unparked
+select stream, target, table_id, key_hash, since_cut, $5::bigint, $6::bigint
+from rowcast.hub_parked
+where stream = $1 and target = $2 and table_id = $3 and key_start = substr($4::bytea, 1, 200)
+  and key_hash = sha256($4)
+
+-- name: drop_released
+delete from rowcast.hub_parked
+where stream = $1 and target = $2 and table_id = $3 and key_start = substr($4::bytea, 1, 200)
+  and key_hash = sha256($4)
+
 -- name: read_parked
 select since_cut from rowcast.hub_parked
 where stream = $1 and target = $2 and table_id = $3 and key_start = substr($4::bytea, 1, 200)

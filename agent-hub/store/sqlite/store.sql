@@ -179,6 +179,14 @@ DELETE FROM parked
 WHERE rowid IN (SELECT rowid FROM parked WHERE stream = ?1 AND target = ?2 AND listing <> ?3
                 ORDER BY table_id, row_key LIMIT ?4)
 
+-- name: note_released
+INSERT INTO unparked (stream, target, table_id, row_key, since_cut, until_cut, time)
+SELECT stream, target, table_id, row_key, since_cut, ?5, ?6 FROM parked
+WHERE stream = ?1 AND target = ?2 AND table_id = ?3 AND row_key = ?4
+
+-- name: drop_released
+DELETE FROM parked WHERE stream = ?1 AND target = ?2 AND table_id = ?3 AND row_key = ?4
+
 -- name: read_parked
 SELECT since_cut FROM parked
 WHERE stream = ?1 AND target = ?2 AND table_id = ?3 AND row_key = ?4 AND since_cut <= ?5
