@@ -1,6 +1,7 @@
 add_executable(rowcast-target
   adoption.c
   agent.c
+  amendment.c
   apply.c
   changes.c
   check.c

@@ -2,6 +2,7 @@
 
 #include "agent-target/knot.h"
 #include "agent-target/lane.h"
+#include "agent-target/listing.h"
 #include "agent-target/parked.h"
 #include "agent-target/scales.h"
 #include "agent-target/shake.h"
@@ -17,6 +18,7 @@ typedef struct {
     Changes *changes;
     Arena arena;
     TableList tables; // those with changes, parents first
+    Amendment amendment;
 } Transaction;
 
 typedef struct {
@@ -141,7 +143,11 @@ static Error *apply_quickly(Transaction *transaction) {
 
 static Error *write_and_untangle(Writer *writer, void *context) {
     Transaction *transaction = context;
+    amendment_free(&transaction->amendment); // of a run that was undone
+    writer->amendment = &transaction->amendment;
+    writer->may_put_off = true;
     TRY(write_changes(transaction, writer));
+    writer->may_put_off = false;
     // Rows parked earlier may have waited for a scan's end, or for a row that is now through.
     bool all = writer->released && !knot_may_be_large(writer->stream);
     for (size_t i = 0; i < transaction->delivery->n_events; i++)
@@ -243,7 +249,12 @@ static Error *apply(Transaction *transaction) {
 
 Error *apply_delivery(Stream *stream, const Wire__Delivery *delivery, Changes *changes) {
     Transaction transaction = {.stream = stream, .delivery = delivery, .changes = changes};
+    uint64_t first = MIN(stream->position.number + 1, delivery->through->number);
+    listing_note(stream, 0);
     Error *error = apply(&transaction);
+    if (!error)
+        error = listing_note_delivery(stream, first, &transaction.amendment);
+    amendment_free(&transaction.amendment);
     arena_free(&transaction.arena);
     return error;
 }

@@ -1,5 +1,6 @@
 #include "agent-target/listing.h"
 
+#include "agent-target/parked_rows.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/random.h"
@@ -21,12 +22,21 @@ struct Listing {
     uint64_t listed; // the edition that the hub has
     News sending;    // in the listing under way
     News waiting;    // since that began
+    uint64_t held;   // the first cut whose rows are not all tried, or 0
     uint64_t id;     // of the listing under way, or 0
     size_t table;
     Buffer cursor;
     int64_t due;
     bool announced; // the log says that rows are parked
+
+    Arena arena;
+    Wire__ParkedPage *amendment; // to be sent, or NULL
 };
+
+// 0 stands for none.
+static uint64_t earlier_cut(uint64_t a, uint64_t b) {
+    return a && b ? MIN(a, b) : MAX(a, b);
+}
 
 static void announce(struct Listing *listing, uint64_t parked) {
     if (parked > 0 && !listing->announced)
@@ -42,11 +52,21 @@ uint64_t listing_note(Stream *stream, uint64_t cut) {
     News *news = &stream->listing->waiting;
     if (stream->parked_changed) {
         news->edition++;
-        news->first_cut = news->first_cut ? news->first_cut : cut;
+        news->first_cut = earlier_cut(news->first_cut, cut);
         announce(stream->listing, stream_parked(stream));
     }
+    if (stream->put_off)
+        stream->listing->held = earlier_cut(stream->listing->held, cut);
     stream->parked_changed = false;
     return news->edition;
+}
+
+void listing_release(Stream *stream) {
+    struct Listing *listing = stream->listing;
+    stream->parked_changed = true;
+    listing_note(stream, listing->held);
+    listing->held = 0;
+    listing->id = 0; // the listing under way is outdated
 }
 
 bool listing_covers(const Stream *stream, uint64_t edition) {
@@ -55,7 +75,8 @@ bool listing_covers(const Stream *stream, uint64_t edition) {
 
 uint64_t listing_first_unlisted(const Stream *stream) {
     const struct Listing *listing = stream->listing;
-    return listing->sending.first_cut ? listing->sending.first_cut : listing->waiting.first_cut;
+    return earlier_cut(listing->held,
+                       earlier_cut(listing->sending.first_cut, listing->waiting.first_cut));
 }
 
 static Wire__ParkedRow *wire_row(Arena *arena, const Table *table, const ParkedRow *entry) {
@@ -68,6 +89,53 @@ static Wire__ParkedRow *wire_row(Arena *arena, const Table *table, const ParkedR
     row->since_cut = entry->since_cut;
     row->parked_at_us = entry->parked_at;
     return row;
+}
+
+typedef struct {
+    Arena *arena;
+    const Table *table;
+    VECTOR(Wire__ParkedRow *) rows;
+} Adding;
+
+static Error *add_entry(void *context, const ParkedRow *entry) {
+    Adding *adding = context;
+    ParkedRow kept = *entry;
+    kept.key.data = arena_copy(adding->arena, entry->key.data, entry->key.size);
+    kept.error = arena_text(adding->arena, entry->error);
+    VECTOR_ADD(adding->arena, adding->rows, wire_row(adding->arena, adding->table, &kept));
+    return NULL;
+}
+
+// Reads the entries now: a retry would move them to another round.
+static Error *amend(Stream *stream, Amendment *amendment) {
+    struct Listing *listing = stream->listing;
+    Arena *arena = &listing->arena;
+    *arena = amendment->arena;
+    amendment->arena = (Arena){0};
+    Adding adding = {.arena = arena};
+    for (size_t i = 0; i < amendment->refusing.count; i++) {
+        adding.table = amendment->refusing.items[i];
+        TRY(parked_rows_each(stream->driver->read_parked, stream->destination, adding.table,
+                             (ParkedFilter){PARKED_LISTING, amendment->round, false}, add_entry,
+                             &adding));
+    }
+    listing->amendment = wire_new(arena, &wire__parked_page__descriptor);
+    listing->amendment->rows = adding.rows.items;
+    listing->amendment->n_rows = adding.rows.count;
+    listing->amendment->released = amendment->released.items;
+    listing->amendment->n_released = amendment->released.count;
+    return NULL;
+}
+
+Error *listing_note_delivery(Stream *stream, uint64_t cut, Amendment *amendment) {
+    if (amendment->rows > 0 &&
+        (amendment_is_large(amendment) || stream->listing->amendment ||
+         !stream->listing->announced || stream_parked(stream) <= LONGEST_PROMPT))
+        stream->parked_changed = true;
+    else if (amendment->rows > 0)
+        TRY(amend(stream, amendment));
+    listing_note(stream, cut);
+    return NULL;
 }
 
 // Leaves the page without rows after the last table.
@@ -90,21 +158,39 @@ static Error *fill_page(Stream *stream, Arena *arena, Wire__ParkedPage *page) {
     return NULL;
 }
 
+static Error *call_hub(Stream *stream, Link *link, Wire__ParkedPage *page, bool *in_part) {
+    SCOPED_ARENA(arena);
+    page->stream = (Wire__StreamName *)stream->name;
+    // The end of the listing under way must not drop an amendment's rows.
+    page->listing = stream->listing->id ? stream->listing->id : random_id();
+    page->parked = stream_parked(stream);
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.body_case = WIRE__REQUEST__BODY_PARKED;
+    request.parked = page;
+    Wire__Reply *reply = NULL;
+    TRY(link_call(link, &request, WIRE__REPLY__BODY_DONE, &arena, &reply));
+    *in_part = reply->done->in_part;
+    return NULL;
+}
+
+static Error *send_amendment(Stream *stream, Link *link) {
+    struct Listing *listing = stream->listing;
+    if (listing->amendment)
+        TRY(call_hub(stream, link, listing->amendment, &(bool){false}));
+    listing->amendment = NULL;
+    arena_free(&listing->arena);
+    return NULL;
+}
+
 static Error *send_page(Stream *stream, Link *link) {
     struct Listing *listing = stream->listing;
     SCOPED_ARENA(arena);
     Wire__ParkedPage page = WIRE__PARKED_PAGE__INIT;
-    page.stream = (Wire__StreamName *)stream->name;
-    page.listing = listing->id;
     TRY(fill_page(stream, &arena, &page));
     page.last = page.n_rows == 0;
-    page.parked = stream_parked(stream);
-    Wire__Request request = WIRE__REQUEST__INIT;
-    request.body_case = WIRE__REQUEST__BODY_PARKED;
-    request.parked = &page;
-    Wire__Reply *reply = NULL;
-    TRY(link_call(link, &request, WIRE__REPLY__BODY_DONE, &arena, &reply));
-    if (page.last && !reply->done->in_part) {
+    bool in_part = false;
+    TRY(call_hub(stream, link, &page, &in_part));
+    if (page.last && !in_part) {
         listing->listed = listing->sending.edition;
         listing->sending = (News){0};
         listing->id = 0;
@@ -115,7 +201,8 @@ static Error *send_page(Stream *stream, Link *link) {
 // A listing that is under way is given up, and the new one stands for its news too.
 static void begin(Stream *stream) {
     struct Listing *listing = stream->listing;
-    listing->sending = (News){listing->waiting.edition, listing_first_unlisted(stream)};
+    listing->sending = (News){listing->waiting.edition,
+                              earlier_cut(listing->sending.first_cut, listing->waiting.first_cut)};
     listing->waiting.first_cut = 0;
     listing->id = random_id();
     listing->table = 0;
@@ -125,6 +212,8 @@ static void begin(Stream *stream) {
 Error *listing_step(Stream *stream, Link *link, bool awaited) {
     uint64_t edition = listing_note(stream, 0);
     struct Listing *listing = stream->listing;
+    TRY(send_amendment(stream, link));
+    awaited &= !listing->held;
     bool prompt = stream_parked(stream) <= LONGEST_PROMPT;
     int64_t start = clock_steady();
     if (listing_covers(stream, edition) || (!prompt && !awaited && start < listing->due))
@@ -144,7 +233,9 @@ Error *listing_step(Stream *stream, Link *link, bool awaited) {
 }
 
 void listing_close(Stream *stream) {
-    if (stream->listing)
-        buffer_free(&stream->listing->cursor);
+    if (!stream->listing)
+        return;
+    buffer_free(&stream->listing->cursor);
+    arena_free(&stream->listing->arena);
     free(stream->listing);
 }

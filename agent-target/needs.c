@@ -30,8 +30,9 @@ static bool give_up(Needs *needs, uint32_t number, uint16_t reason) {
     return true;
 }
 
-void needs_explain(NeedGraph *graph, const char *reason) {
-    VECTOR_ADD(graph->arena, graph->needs->reasons, arena_text(graph->arena, reason));
+void needs_explain(NeedGraph *graph, Reason reason) {
+    reason.text = arena_text(graph->arena, reason.text);
+    VECTOR_ADD(graph->arena, graph->needs->reasons, reason);
 }
 
 void needs_add(NeedGraph *graph, uint32_t number, uint32_t needs) {
@@ -87,7 +88,7 @@ static void spread_hopelessness(Needs *needs, Need *all, size_t count) {
 Error *needs_find(Stream *stream, size_t count, Arena *arena, Needs *needs) {
     *needs = (Needs){.hopeless = ARENA_NEW(arena, bool, count),
                      .reason_of = ARENA_NEW(arena, uint16_t, count)};
-    VECTOR_ADD(arena, needs->reasons, NULL);
+    VECTOR_ADD(arena, needs->reasons, (Reason){0});
     NeedGraph graph = {arena, needs, .count = count};
     Error *error = stream->driver->knots->find_needs(stream->destination, &graph);
     if (!error && graph.all.size > 0)
@@ -96,6 +97,6 @@ Error *needs_find(Stream *stream, size_t count, Arena *arena, Needs *needs) {
     return error;
 }
 
-const char *needs_reason(const Needs *needs, size_t number) {
+Reason needs_reason(const Needs *needs, size_t number) {
     return needs->reasons.items[needs->reason_of[number]];
 }

@@ -174,10 +174,7 @@ static Error *take_cuts(Session *session, const Wire__Delivery *delivery) {
         !link_is_throttled(pulling->link))
         TRY(ask(session, delivery->through));
     lender_foresee(pulling->lender, delivery);
-    uint64_t first = session->stream.position.number + 1;
-    listing_note(&session->stream, 0);
     TRY(apply_delivery(&session->stream, delivery, transfer->changes));
-    listing_note(&session->stream, first);
     lender_note(pulling->lender, &session->stream, delivery, transfer->changes);
     transfer_reset(transfer, transfer->terms);
     return NULL;
@@ -228,7 +225,9 @@ static Error *receive(Session *session, int64_t patience, Arena *arena, Wire__Re
 
 static Error *turn(Session *session) {
     TRY(settle(session));
-    if (session->paused && !session->retries.ordered)
+    if (session->stream.put_off && session->takings_id) // after the first pull
+        retries_catch_up(&session->retries, &session->stream);
+    if (session->paused && !retries_are_urgent(&session->retries))
         session->retries.due = clock_steady() + WIRE_HOLD_MS * MILLISECOND;
     TRY(retries_step(&session->retries, &session->stream));
     TRY(sweep_step(&session->stream));
@@ -251,6 +250,7 @@ static Error *run(Session *session) {
     TRY(describe(session));
     TRY(stream_open(&session->stream, pulling->agent, pulling->name, session->catalog->head));
     TRY(adoption_review(&session->stream, session->catalog));
+    TRY(parked_find_untried(&session->stream));
     listing_note(&session->stream, 1);
     // A pull comes first: it may bring the job that mends what would stop a retry.
     session->retries.due = clock_steady() + WIRE_HOLD_MS * MILLISECOND;

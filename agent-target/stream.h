@@ -16,7 +16,8 @@ typedef struct {
     const Wire__StreamName *name;
     Wire__Position position;
     uint64_t large_batches;
-    bool worn; // its connection is due to be replaced
+    bool worn;    // its connection is due to be replaced
+    bool put_off; // rows were parked untried, and the retries have yet to hear of it
 
     Arena arena;
     TableList tables;

@@ -48,6 +48,7 @@ typedef struct {
     bool inspected;
     struct Binding *binding; // the driver's own
     int rank;                // higher than that of each table it refers to, outside a cycle
+    bool referred;           // a foreign key leads to it
     bool guarded;            // rows of replicated tables may refer to its rows
     bool solitary;           // no foreign key leads to it or from it
     bool key_indexed;        // without an index only the LARGE plan is used

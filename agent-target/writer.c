@@ -15,6 +15,7 @@
 #define SPARSEST 32
 #define STRETCH_ROWS 1000
 #define STRETCH_SIZE MIB
+#define FLOOD 10000 // refusals in one transaction
 
 // One call of writer_write().
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
     ParkedRows refused;
     size_t refusals;
     bool must_narrow; // upsert_singly() has failed
+    bool may_put_off;
+    bool untried; // the rest of the rows
 } Batch;
 
 static Error *try_rows(Stream *stream, Table *table, Action action, Rows rows) {
@@ -52,10 +55,16 @@ static void note_written(Batch *batch, Rows rows) {
 static Error *store_refused(Batch *batch) {
     if (batch->refused.count == 0)
         return NULL;
-    Stream *stream = batch->writer->stream;
-    stream->parked_changed = true;
-    TRY(stream->driver->park(stream->destination, batch->table, batch->writer->round,
-                             batch->refused.items, batch->refused.count));
+    Writer *writer = batch->writer;
+    Stream *stream = writer->stream;
+    if (writer->amendment)
+        amendment_add_parked(writer->amendment, batch->table, writer->round, batch->refused.items,
+                             batch->refused.count);
+    stream->parked_changed |= !writer->amendment;
+    stream->put_off |= batch->untried;
+    TRY(stream->driver->park(stream->destination, batch->table,
+                             batch->untried ? ROUND_UNTRIED : writer->round, batch->refused.items,
+                             batch->refused.count));
     arena_free(&batch->refused_arena);
     batch->refused = (ParkedRows){0};
     return NULL;
@@ -64,7 +73,6 @@ static Error *store_refused(Batch *batch) {
 static Error *add_refused(Batch *batch, ParkedRow row) {
     row.error = arena_text(&batch->refused_arena, row.error);
     row.since_cut = batch->writer->cut;
-    batch->writer->entangled |= row.entangled;
     VECTOR_ADD(&batch->refused_arena, batch->refused, row);
     return batch->refused.count < MOST_PARKED_AT_ONCE ? NULL : store_refused(batch);
 }
@@ -77,18 +85,21 @@ static Error *refuse(Batch *batch, Span row, Cause cause, const char *reason) {
     // A repair may write more than the stream's fields.
     const Table *stored = stream_find(batch->writer->stream, batch->table->id);
     row = row_prefix(row, stored->mapping->shape->n_columns);
-    return add_refused(batch,
-                       (ParkedRow){.key = key_of(batch->table, row),
-                                   .row = is_delete ? (Span){0} : row,
-                                   .is_delete = is_delete,
-                                   .entangled = cause != CAUSE_OWN && (!is_delete || removes),
-                                   .error = reason});
+    bool entangled = cause != CAUSE_OWN && (!is_delete || removes);
+    // An orphan that is nobody's parent only has to come after its own.
+    batch->writer->entangled |= entangled && (cause != CAUSE_REFERENCE || batch->table->referred);
+    return add_refused(batch, (ParkedRow){.key = key_of(batch->table, row),
+                                          .row = is_delete ? (Span){0} : row,
+                                          .is_delete = is_delete,
+                                          .entangled = entangled,
+                                          .error = reason});
 }
 
 static Error *refuse_one(Batch *batch, Rows one, const Error *error) {
     Stream *stream = batch->writer->stream;
     Cause cause = cause_of(stream, error);
     batch->refusals++;
+    batch->writer->refusals++;
     if (batch->action == ACTION_DELETE && cause == CAUSE_OWN) {
         // A key that the table cannot hold is not in it, so its delete is done.
         Error *unfit = try_rows(stream, batch->table, ACTION_PROBE, one);
@@ -161,16 +172,31 @@ static Error *refuse_part(void *context, uint64_t number, const Error *error) {
     return refuse_one(((Narrowed *)context)->batch, part_of(context, number, 1), error);
 }
 
-static Error *write_stretches(void *context, uint64_t *done) {
-    Narrowed *narrowed = context;
-    while (*done < narrowed->rows.count && has_dense_refusals(narrowed->batch, *done))
-        TRY(write_stretch(narrowed->batch, narrowed->rows, done));
+static bool is_flooded(const Batch *batch) {
+    return batch->may_put_off && batch->writer->refusals >= FLOOD &&
+           batch->refusals >= FEWEST_REFUSALS;
+}
+
+static Error *put_off(Batch *batch, Rows rows, uint64_t *done) {
+    TRY(store_refused(batch));
+    batch->untried = true;
+    for (; *done < rows.count; ++*done)
+        TRY(refuse(batch, rows.items[*done], CAUSE_OWN,
+                   "not tried yet, after a flood of refusals"));
     return NULL;
+}
+
+static Error *take_over(void *context, uint64_t *done) {
+    Batch *batch = ((Narrowed *)context)->batch;
+    Rows rows = ((Narrowed *)context)->rows;
+    while (*done < rows.count && !is_flooded(batch) && has_dense_refusals(batch, *done))
+        TRY(write_stretch(batch, rows, done));
+    return is_flooded(batch) ? put_off(batch, rows, done) : NULL;
 }
 
 static Error *narrow(Batch *batch, Rows rows, size_t window) {
     return narrowing_run(rows.count, (Narrowing){write_part, refuse_part, &(Narrowed){batch, rows},
-                                                 write_stretches, window});
+                                                 take_over, window});
 }
 
 static Error *find_hopeless(Batch *batch, Rows rows, Needs *needs) {
@@ -198,9 +224,9 @@ static Error *sift(Batch *batch, Cause cause, Rows *rows) {
     Span *others = ARENA_NEW(&batch->arena, Span, rows->count);
     size_t count = 0;
     for (size_t i = 0; i < rows->count; i++) {
-        const char *reason = needs_reason(&needs, i);
-        if (needs.hopeless[i] || (cause == CAUSE_CONFLICT && reason))
-            TRY(refuse(batch, rows->items[i], cause, reason));
+        Reason reason = needs_reason(&needs, i);
+        if (needs.hopeless[i] || (cause == CAUSE_CONFLICT && reason.text))
+            TRY(refuse(batch, rows->items[i], reason.cause, reason.text));
         else
             others[count++] = rows->items[i];
     }
@@ -239,9 +265,19 @@ Error *writer_unpark(Writer *writer, Table *table, Rows keys) {
     uint64_t before = table->parked;
     if (keys.count > 0 && before > 0)
         TRY(writer->stream->driver->unpark(writer->stream->destination, table, keys));
-    writer->released |= table->parked < before;
-    writer->stream->parked_changed |= table->parked < before;
+    if (table->parked == before)
+        return NULL;
+    writer->released = true;
+    if (writer->amendment)
+        amendment_add_released(writer->amendment, table, keys);
+    writer->stream->parked_changed |= !writer->amendment;
     return NULL;
+}
+
+// A slice is small enough as it is. Without tries a refusal costs no more than parking the row.
+static bool may_put_off(const Writer *writer, const Table *table, Rows rows) {
+    return writer->may_put_off && writer->stream->driver->tries && !rows.sliced &&
+           !table->mapping->halt_on_error;
 }
 
 Error *writer_write(Writer *writer, Table *table, Action action, Rows rows) {
@@ -249,7 +285,12 @@ Error *writer_write(Writer *writer, Table *table, Action action, Rows rows) {
         return table_blame(table, planner_write(writer->stream, table, action, rows));
     bool final = action == ACTION_UPSERT || action == ACTION_DELETE;
     SCOPED(batch_free)
-    Batch batch = {writer, table, action, .parks = final, .unparks = final && table->parked > 0};
+    Batch batch = {writer,
+                   table,
+                   action,
+                   .parks = final,
+                   .unparks = final && table->parked > 0,
+                   .may_put_off = may_put_off(writer, table, rows)};
     if (final)
         TRY(writer_unpark(writer, table, scales_unify(&batch.arena, table, action, &rows)));
     TRY(table_blame(table, write_carefully(&batch, rows)));

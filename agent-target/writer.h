@@ -1,7 +1,10 @@
 // Writes batches inside a transaction, and parks the rows that the database refuses.
 #pragma once
 
-#include "agent-target/stream.h"
+#include "agent-target/amendment.h"
+
+// Stands for the round of rows that were parked without having been tried.
+#define ROUND_UNTRIED 1
 
 typedef struct {
     Stream *stream;
@@ -12,8 +15,14 @@ typedef struct {
     bool singly;    // no row is parked without having been tried
     uint64_t round; // marks the rows parked by this writer
     uint64_t cut;   // the first one whose changes are in hand
+    // If set, it is told of parked and released rows in place of stream->parked_changed.
+    Amendment *amendment;
+    // After a flood of refusals, rows are parked untried, which is faster than finding those at
+    // fault. That sets stream->put_off.
+    bool may_put_off;
 
-    bool entangled; // it parked a row that may need others
+    size_t refusals;
+    bool entangled; // it parked a row that only a knot may free
     bool released;  // it took a row off the parked ones
 } Writer;
 

@@ -181,6 +181,7 @@ Error *binding_read(Destination *destination, Table *table) {
             table->scaled_key |= table_key_bit(i);
     }
     table->solitary = binding->layout.parents.count + binding->layout.children.count == 0;
+    table->referred = binding->layout.children.count > 0;
     table->guarded = false;
     for (size_t i = 0; i < binding->layout.children.count; i++) {
         Reference *reference = binding->layout.children.items[i];

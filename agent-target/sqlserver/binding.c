@@ -205,6 +205,7 @@ Error *ms_binding_read(Destination *destination, Table *table) {
             table->scaled_key |= table_key_bit(i);
     }
     table->solitary = layout->table->foreign_keys.count == 0;
+    table->referred = layout->children.count > 0;
     table->guarded = false;
     for (size_t i = 0; i < layout->children.count; i++) {
         layout->children.items[i]->protected |= table->mapping->overwrites;

@@ -1,5 +1,7 @@
 """Rows that are refused by the thousand hold up neither the stream nor the hub."""
 
+from hashlib import sha256
+
 import pytest
 
 from harness import eventually
@@ -8,11 +10,15 @@ from harness.gate import Gate
 ROWS = 24_000
 TABLES = """
 create table parent (id int primary key);
-create table t (id int primary key, n int)
+create table t (id int primary key, n int, rank int unique)
 """
 CHECK = "alter table t add constraint picky check (n > 0)"
 REFERENCE = "alter table t add constraint picky foreign key (n) references parent"
 CURE = "alter table t drop constraint picky"
+
+
+def parked_ids(rowcast):
+    return sorted(int(row["key"]["id"]) for row in rowcast.json("parked"))
 
 
 def flood(rowcast, source, target, constraint):
@@ -44,6 +50,16 @@ def test_a_flood_is_parked_listed_and_released_with_work_in_proportion(rowcast, 
     assert sorted(int(row["key"]["id"]) for row in listed) == [n for n in range(ROWS) if n % 1000]
     assert all("picky" in row["error"] for row in listed)
 
+    # The hub would get this too, if a few changes made the target send its whole list again.
+    target.sql("update rowcast.target_parked set error = 'sent again' where shown_key = '9'")
+    source.sql("delete from t where id = 1; update t set n = 1 where id = 2")
+    source.sql("insert into t values (-1, 0)")
+    rowcast.settle()
+    errors = {int(row["key"]["id"]): row["error"] for row in rowcast.json("parked")}
+    assert sorted(errors) == [-1, *(n for n in range(3, ROWS) if n % 1000)]
+    assert "picky" in errors[-1] and "picky" in errors[9]
+    assert [change["processed"] for change in rowcast.json("audit", "t", "2")] == ["Y", "Y"]
+
     target.sql(CURE)
     rowcast.cli("retry")
     assert rowcast.json("parked") == []
@@ -65,3 +81,73 @@ def test_live_changes_pass_between_the_pages_of_a_retry(rowcast, source, target)
     live = "(select written from t where id = -1)"
     assert target.value(f"select count(*) from t where written > {live}") > ROWS / 4
     rowcast.assert_replicated()
+
+
+def test_the_rest_of_a_flood_is_tried_after_its_commit_and_wait_waits_for_that(
+    rowcast, source, target
+):
+    """The good rows come last, and have children. The agent is killed while it tries them."""
+    rowcast.both(f"{TABLES}; create table child (id int primary key)")
+    target.sql(f"{CHECK}; alter table child add foreign key (id) references t")
+    target.sql("alter table t add written xid8 default pg_current_xact_id()")
+    target.configure(retry_interval="1h")
+    rowcast.start()
+    rowcast.settle()
+    with Gate(target, "t", "new.id > 12000") as gate:
+        source.sql(
+            f"insert into t select i, (i > 12000)::int from generate_series(1, {ROWS}) i;"
+            "insert into child select id from t where id % 1000 = 0; insert into parent values (1)"
+        )
+        gate.wait_until_reached()
+        assert target.column("table parent") == [1]
+        assert target.value("select count(*) from rowcast.parked where error ~ 'not tried'") > 12000
+        target.kill()
+        source.sql("insert into t values (-1, 1)")
+        eventually(lambda: rowcast.json("audit", "t", "-1"), "the hub to have the change")
+    target.start()
+    rowcast.settle()
+    assert target.value("select count(*) from t") == 12001
+    assert target.column("select id from child order by id") == [*range(13000, ROWS + 1, 1000)]
+    listed = rowcast.json("parked")
+    assert len(listed) == 12012
+    assert all("picky" in row["error"] for row in listed if row["table"] == "public.t")
+    live = "(select written from t where id = -1)"
+    assert target.value(f"select count(*) from t where written > {live}") > 1000
+
+
+def test_a_flood_of_refused_deletes_leaves_exactly_those(rowcast, source, target):
+    rowcast.both(f"{TABLES}; create table child (id int primary key references t)")
+    source.sql(f"insert into t select i, 1 from generate_series(1, {ROWS // 2}) i")
+    rowcast.start()
+    rowcast.settle()
+    target.sql(
+        "create table own (id int primary key references t); insert into own select id from t"
+        " where id <= 10500"
+    )
+    source.sql("delete from t")
+    rowcast.settle()
+    assert parked_ids(rowcast) == target.column("select id from t order by id")
+    assert parked_ids(rowcast) == [*range(1, 10501)]
+
+
+def test_two_rows_that_swap_a_value_are_freed_from_among_a_flood_of_orphans(
+    rowcast, source, target
+):
+    """The two lie in different pages of a retry, which go by the hash of the key."""
+    flood(rowcast, source, target, REFERENCE)
+    first, *_, last = sorted(
+        target.column("select id from t"), key=lambda n: sha256(b"%d" % n).digest()
+    )
+    source.sql(f"update t set rank = id where id in ({first}, {last})")
+    rowcast.settle()
+    target.sql("alter table t add constraint unmoved check (rank = id)")
+    source.sql(
+        f"update t set rank = null where id = {first};"
+        f"update t set rank = {first} where id = {last};"
+        f"update t set rank = {last} where id = {first}"
+    )
+    rowcast.settle()
+    assert target.value("select count(*) from t where rank = id") == 2
+    target.sql("alter table t drop constraint unmoved")
+    rowcast.cli("retry")
+    assert target.value(f"select rank from t where id = {first}") == last

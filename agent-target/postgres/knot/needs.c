@@ -10,8 +10,8 @@ static Error *read_need(void *graph, const PGresult *row) {
     return NULL;
 }
 
-static Error *ask(Knot *knot, const char *sql, const char *reason) {
-    needs_explain(knot->graph, reason);
+static Error *ask(Knot *knot, Cause cause, const char *sql, const char *reason) {
+    needs_explain(knot->graph, (Reason){reason, cause});
     return pg_stream(knot->destination->pg, sql, PG_NO_PARAMS, read_need, knot->graph);
 }
 
@@ -32,7 +32,7 @@ static Error *merge_respelt(Knot *knot, const Member *member) {
         if (!columns_find(binding->inserted, column->name))
             buffer_format(&kept, ", %s = g.%s", column->sql, column->sql);
     }
-    return ask(knot,
+    return ask(knot, CAUSE_CONFLICT,
                sql_fill(&knot->arena, SQL_MERGE_RESPELT, "knot", member->knot, "same_key",
                         alike(knot, binding->key, "g", "u"), "kept_values", buffer_text(&kept),
                         NULL),
@@ -51,7 +51,7 @@ static Error *find_orphans(Knot *knot, const Member *member, const Reference *re
                  NUMBER(reference->match_full ? referring.count : 1), "m_at_p",
                  knot_stored_at(knot, "m", "p"), "m_like_p",
                  alike(knot, reference->parent.columns, "m", "p"), NULL);
-    return ask(knot, sql,
+    return ask(knot, CAUSE_REFERENCE, sql,
                arena_format(arena, "it violates the foreign key \"%s\": its parent is not in %s",
                             reference->name, reference->parent.relation.name));
 }
@@ -68,7 +68,7 @@ static Error *find_deserters(Knot *knot, const Member *member, const Reference *
         alike(knot, reference->parent.columns, "k", "p"), "minds_delete",
         TRUTH(reference->protected || !reference->acts_on_delete), "minds_update",
         TRUTH(reference->protected || !reference->acts_on_update), NULL);
-    return ask(knot, sql, reference_complaint(arena, reference));
+    return ask(knot, CAUSE_REFERENCE, sql, reference_complaint(arena, reference));
 }
 
 static Error *find_collisions(Knot *knot, const Member *member, const Unique *unique) {
@@ -76,7 +76,7 @@ static Error *find_collisions(Knot *knot, const Member *member, const Unique *un
         &knot->arena, SQL_COLLISIONS, "knot", member->knot, "rows", member->layout->relation.rows,
         "values", unique->values, "predicate", unique->predicate, "collide", unique->collide,
         "a_at_b", knot_stored_at(knot, "a", "b"), "m_at_b", knot_stored_at(knot, "m", "b"), NULL);
-    return ask(knot, sql,
+    return ask(knot, CAUSE_CONFLICT, sql,
                arena_format(&knot->arena, "another row holds its value in the index \"%s\"",
                             unique->name));
 }

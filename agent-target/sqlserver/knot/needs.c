@@ -15,8 +15,8 @@ static Error *read_pair(void *graph, const MsRow *row) {
     return NULL;
 }
 
-static Error *run(Knot *knot, const char *sql, const char *reason) {
-    needs_explain(knot->graph, reason);
+static Error *run(Knot *knot, Cause cause, const char *sql, const char *reason) {
+    needs_explain(knot->graph, (Reason){reason, cause});
     return ms_read_each(knot->destination, sql, read_pair, knot->graph);
 }
 
@@ -51,7 +51,7 @@ static Error *find_orphans(Knot *knot, const Member *member, const Reference *re
                             : TRUTH(true);
     const MsTable *table = reference->parent.table;
     return run(
-        knot,
+        knot, CAUSE_REFERENCE,
         tsql_fill(arena, SQL_ORPHANS, "needed", parent ? "u.rowcast_number" : SQL_NOBODY, "upserts",
                   member->upserts, "join", join, "refers",
                   none_null(arena, reference->child.columns), "parent", reference->parent.name,
@@ -71,7 +71,7 @@ static Error *find_deserters(Knot *knot, const Member *member, const Reference *
                                          ms_member_same(arena, child, "m", "c"), "m_differs",
                                          unequal(arena, reference->child.columns, "m", "c"), NULL)
                              : "";
-    return run(knot,
+    return run(knot, CAUSE_REFERENCE,
                tsql_fill(arena, SQL_DESERTERS, "needed", child ? "m.rowcast_number" : SQL_NOBODY,
                          "rows", member->rows, "upserts", member->upserts, "parent",
                          reference->parent.name, "child", reference->child.name, "k_is_p",
@@ -104,7 +104,7 @@ static Error *find_collisions(Knot *knot, const Member *member, const MsIndex *i
         !can_filter(arena, member, index))
         return NULL;
     return run(
-        knot,
+        knot, CAUSE_CONFLICT,
         tsql_fill(arena, SQL_COLLISIONS, "upserts", member->upserts, "rows", member->rows, "table",
                   binding->layout.name, "filter", index->filtered ? index->filter : TRUTH(true),
                   "collide", ms_columns_equal(arena, columns, "a", columns, "b"), "keys_differ",
