@@ -273,3 +273,26 @@ DERIVED = [
         "refresh",
     ),
 ]
+
+
+def _flood(table, words):
+    def against_taken(title, name, factor):
+        title = f"{words}, {title}"
+        return _against_itself(
+            title, "flood", f"{table}_{name}", factor, "that with the rows taken", f"taken_{name}"
+        )
+
+    def retry_wait(results, _):
+        return max(results.figure("flood", f"{table}_{step}_wait") for step in ("retry", "release"))
+
+    return [
+        against_taken("a live change's longest wait, s", "bulk_wait", 3),
+        _limit(f"{words}, the same during retries, s", retry_wait, 5),
+        _limit(
+            f"{words}, `wait` after one more change, s", _of("flood", f"{table}_change_seconds"), 5
+        ),
+        against_taken("peak memory, MB", "memory", 1.5),
+    ]
+
+
+FLOOD = [*_flood("checked", "1M rows fail a check"), *_flood("orphans", "1M orphans")]

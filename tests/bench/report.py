@@ -71,6 +71,7 @@ def write(results, folder):
         _goals(goals.TOPIC, results, ["rowcast"]),
         _goals(goals.SQLSERVER, results, ["rowcast"]),
         _goals(goals.DERIVED, results, ["rowcast"]),
+        _goals(goals.FLOOD, results, ["rowcast"]),
         *_origins(results),
     ]
     if results.scale != 1:

@@ -3,7 +3,7 @@
 import time
 import traceback
 
-from . import compared, derived, sqlserver, topic, trials, verify
+from . import compared, derived, flood, sqlserver, topic, trials, verify
 from .replicators import REPLICATORS
 
 _PEERS = [name for name in REPLICATORS if name != "none"]
@@ -34,6 +34,7 @@ TRIALS = {
     "topic": topic.million,
     "sqlserver": sqlserver.five_pairs,
     "derived": derived.million,
+    "flood": flood.million,
 }
 
 
