@@ -69,6 +69,10 @@ void listing_release(Stream *stream) {
     listing->id = 0; // the listing under way is outdated
 }
 
+bool listing_is_held(const Stream *stream) {
+    return stream->listing && stream->listing->held;
+}
+
 bool listing_covers(const Stream *stream, uint64_t edition) {
     return stream->listing && stream->listing->listed >= edition;
 }

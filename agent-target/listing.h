@@ -11,6 +11,7 @@ uint64_t listing_note(Stream *stream, uint64_t cut);
 MUST_CHECK Error *listing_note_delivery(Stream *stream, uint64_t cut, Amendment *amendment);
 // A cut that is noted with stream->put_off counts as unlisted until this, and a listing after it.
 void listing_release(Stream *stream);
+bool listing_is_held(const Stream *stream);
 // Whether the hub has that edition, or a later one.
 bool listing_covers(const Stream *stream, uint64_t edition);
 // For Pull.unlisted_from.

@@ -1,5 +1,6 @@
 #include "agent-target/reconcile/live.h"
 
+#include "agent-target/listing.h"
 #include "common/clock.h"
 
 #define LONGEST_PAUSE (100 * MILLISECOND)
@@ -45,7 +46,8 @@ static Error *look_at(Joining *joining, const Stream *stream) {
         return NULL;
     }
     joining->awaited = "waiting for the stream to catch up";
-    if (joining->flow == FLOW_BEHIND && stream->position.number < joining->goal)
+    if ((joining->flow == FLOW_BEHIND && stream->position.number < joining->goal) ||
+        listing_is_held(stream))
         return NULL;
     joining->awaited = NULL;
     *attempt->table = (Table){.id = table->id, .state = table->state, .parked = table->parked};

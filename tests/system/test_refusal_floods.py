@@ -125,6 +125,9 @@ def test_a_flood_of_refused_deletes_leaves_exactly_those(rowcast, source, target
         " where id <= 10500"
     )
     source.sql("delete from t")
+    eventually(lambda: target.value("select count(*) from rowcast.parked"))
+    (verified,) = rowcast.json("verify", "t", status=1)
+    assert (verified["parked"], verified["redundant"]) == (10500, 0)
     rowcast.settle()
     assert parked_ids(rowcast) == target.column("select id from t order by id")
     assert parked_ids(rowcast) == [*range(1, 10501)]
