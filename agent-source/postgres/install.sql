@@ -210,7 +210,7 @@ begin
         select format('revoke %s on %s from %s cascade', privilege_type, c.oid::regclass,
                       coalesce(nullif(grantee, 0)::regrole::text, 'public'))
         from pg_class c, aclexplode(relacl)
-        where relnamespace = 'rowcast'::regnamespace and relname ~ '^(audit|turn|source)_'
+        where relnamespace = 'rowcast'::regnamespace and relname ~ '^(audit|turn|reached|source)_'
           and grantee <> relowner and privilege_type <> 'SELECT'
     loop
         execute revocation;

@@ -45,6 +45,7 @@ def test_default_privileges_let_nobody_forge_an_audit(rowcast, source, target, c
         "insert into rowcast.audit_main_1 (capture, action, key_count) values (1, 'T', 0)",
         "truncate rowcast.audit_main_0",
         "select setval('rowcast.turn_main', 1)",
+        "select setval('rowcast.reached_main', 1)",
         "update rowcast.source_tables set facts = ''",
         """create trigger spy before insert on rowcast.audit_main_2 for each row
            execute function suppress_redundant_updates_trigger()""",
