@@ -40,11 +40,10 @@ struct Census {
 };
 
 static Watch *watch_of(Census *census, uint64_t id) {
-    size_t number = keyset_add(&census->ids, (Span){(const char *)&id, sizeof id});
+    size_t number = keyset_keep(&census->ids, &census->arena, (Span){(const char *)&id, sizeof id});
     if (number == census->watches.count) {
         Watch *watch = ARENA_NEW(&census->arena, Watch, 1);
         watch->id = id;
-        census->ids.keys[number].data = (const char *)&watch->id;
         VECTOR_ADD(&census->arena, census->watches, watch);
     }
     return census->watches.items[number];

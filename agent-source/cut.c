@@ -36,12 +36,11 @@ typedef struct {
 } Draft;
 
 static Touched *touch(Draft *draft, uint64_t id) {
-    size_t number = keyset_add(&draft->ids, (Span){(const char *)&id, sizeof id});
+    size_t number = keyset_keep(&draft->ids, draft->arena, (Span){(const char *)&id, sizeof id});
     if (number == draft->touched.count) {
         Touched *touched = ARENA_NEW(draft->arena, Touched, 1);
         wire__event__init(&touched->event);
         touched->event.table = id;
-        draft->ids.keys[number].data = (const char *)&touched->event.table;
         VECTOR_ADD(draft->arena, draft->touched, touched);
     }
     return draft->touched.items[number];

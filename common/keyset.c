@@ -1,7 +1,5 @@
 #include "common/keyset.h"
 
-#include "common/memory.h"
-
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -50,6 +48,14 @@ size_t keyset_add(KeySet *set, Span key) {
         *slot = (struct KeySlot){hash, (uint32_t)set->count};
     }
     return slot->place - 1;
+}
+
+size_t keyset_keep(KeySet *set, Arena *arena, Span key) {
+    size_t count = set->count;
+    size_t number = keyset_add(set, key);
+    if (number == count)
+        set->keys[number].data = arena_copy(arena, key.data, key.size);
+    return number;
 }
 
 size_t keyset_find(const KeySet *set, Span key) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
+#include "common/memory.h"
 
 #define KEYSET_ABSENT SIZE_MAX
 
@@ -18,5 +19,7 @@ typedef struct {
 // Returns the key's number, which is the count before the call if the key is new. The caller may
 // then point keys[number] at a lasting copy.
 size_t keyset_add(KeySet *set, Span key);
+// The same, but a new key is copied into the arena, with a NUL after it.
+size_t keyset_keep(KeySet *set, Arena *arena, Span key);
 size_t keyset_find(const KeySet *set, Span key);
 void keyset_free(KeySet *set); // leaves it empty and usable

@@ -40,11 +40,9 @@ static void shares_free(Shares *shares) {
 static bool run_in_share(Calls *calls, Shares *shares, OpenCall *open,
                          void step(Calls *, OpenCall *)) {
     const uint8_t *key = open->letter.peer.key;
-    size_t number = keyset_add(&shares->keys, (Span){(const char *)key, KEY_SIZE});
-    if (number == shares->spent.count) {
-        shares->keys.keys[number].data = arena_copy(&shares->arena, key, KEY_SIZE);
+    size_t number = keyset_keep(&shares->keys, &shares->arena, (Span){(const char *)key, KEY_SIZE});
+    if (number == shares->spent.count)
         VECTOR_ADD(&shares->arena, shares->spent, 0);
-    }
     if (shares->spent.items[number] >= TIME_SHARE)
         return false;
     int64_t began = clock_steady();

@@ -110,9 +110,8 @@ Error *fanout_add(Fanout *fanout, const Audit *audit) {
             .table = result_of(gathering), .statement = audit->statement, .time = audit->time};
     for (Span rest = audit->keys, value; rows_next(&rest, &value);) {
         size_t count = gathering->values.count;
-        if (keyset_add(&gathering->values, value) < count)
+        if (keyset_keep(&gathering->values, &fanout->values, value) < count)
             continue;
-        gathering->values.keys[count].data = arena_copy(&fanout->values, value.data, value.size);
         fanout->gathered += value.size + VALUE_OVERHEAD;
         if (fanout->gathered >= MOST_GATHERED)
             TRY(spool_gatherings(fanout));

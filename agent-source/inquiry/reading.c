@@ -89,9 +89,8 @@ static Error *take_once(void *context, const Row *row) {
     Read *read = context;
     Span key = row_prefix(row->text, row->table->shape->key_columns);
     size_t count = read->fetched.count;
-    if (keyset_add(&read->fetched, key) < count)
+    if (keyset_keep(&read->fetched, &read->arena, key) < count)
         return NULL;
-    read->fetched.keys[count].data = arena_copy(&read->arena, key.data, key.size);
     return take_in_scope(read, row);
 }
 

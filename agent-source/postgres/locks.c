@@ -38,8 +38,8 @@ Error *locks_run_ddl(Pg *pg, Blockers *blockers, Ddl ddl) {
     error_free(error);
     TRY(find_holders(pg, ddl, &holders));
     for (int row = 0; row < PQntuples(holders); row++)
-        keyset_add(&blockers->transactions,
-                   span_of(arena_text(&blockers->arena, PQgetvalue(holders, row, 0))));
+        keyset_keep(&blockers->transactions, &blockers->arena,
+                    span_of(PQgetvalue(holders, row, 0)));
     return blocked();
 }
 

@@ -187,9 +187,8 @@ static Error *hand_over(Reading *reading, const MsRow *row) {
 }
 
 static void remember_statement(MsAudits *audits, Span id) {
-    size_t count = audits->statements.count;
-    if (count < MOST_STATEMENTS && keyset_add(&audits->statements, id) == count)
-        audits->statements.keys[count].data = arena_copy(&audits->cut_arena, id.data, id.size);
+    if (audits->statements.count < MOST_STATEMENTS)
+        keyset_keep(&audits->statements, &audits->cut_arena, id);
 }
 
 static Error *read_taken(void *context, const MsRow *row) {

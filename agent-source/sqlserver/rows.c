@@ -217,9 +217,7 @@ static void stepping_free(Stepping *stepping) {
 static Error *note_key(void *context, const Row *row) {
     Stepping *stepping = context;
     Span key = row_prefix(row->text, row->table->shape->key_columns);
-    size_t count = stepping->keys.count;
-    if (keyset_add(&stepping->keys, key) == count)
-        stepping->keys.keys[count].data = arena_copy(&stepping->arena, key.data, key.size);
+    keyset_keep(&stepping->keys, &stepping->arena, key);
     return NULL;
 }
 

@@ -6,11 +6,9 @@
 #include <string.h>
 
 static void set(Facts *facts, Span name, const char *value) {
-    size_t place = keyset_add(&facts->names, name);
-    if (place == facts->values.count) {
-        facts->names.keys[place].data = arena_copy(&facts->arena, name.data, name.size);
+    size_t place = keyset_keep(&facts->names, &facts->arena, name);
+    if (place == facts->values.count)
         VECTOR_ADD(&facts->arena, facts->values, NULL);
-    }
     facts->values.items[place] = arena_text(&facts->arena, value);
 }
 

@@ -91,9 +91,7 @@ static Error *compare_digests(Doubts *doubts, bool *equal) {
 static Error *hold_entry(void *context, Span key, uint64_t hash) {
     Group *group = context;
     size_t known = group->keys.count;
-    size_t number = keyset_add(&group->keys, key);
-    if (number == known)
-        group->keys.keys[number].data = arena_copy(&group->arena, key.data, key.size);
+    size_t number = keyset_keep(&group->keys, &group->arena, key);
     group->entries[number] = (Entry){hash, number == known ? ENTRY_UNMATCHED : ENTRY_REPEATED};
     return NULL;
 }

@@ -13,12 +13,8 @@ void ms_spellings_note(const Destination *destination, const Table *table, Actio
     if (!mapping_keeps_rows_unflagged(table->mapping) ||
         (action != ACTION_DELETE && action != ACTION_DELETE_IF_FREE))
         return;
-    for (size_t i = 0; i < held.count && spellings->keys.count < MOST_DELETES_HEEDED; i++) {
-        Span key = held.items[i];
-        if (keyset_find(&spellings->keys, key) == KEYSET_ABSENT)
-            keyset_add(&spellings->keys,
-                       (Span){arena_copy(&spellings->arena, key.data, key.size), key.size});
-    }
+    for (size_t i = 0; i < held.count && spellings->keys.count < MOST_DELETES_HEEDED; i++)
+        keyset_keep(&spellings->keys, &spellings->arena, held.items[i]);
 }
 
 const char *ms_spellings_take_over(Draft draft) {

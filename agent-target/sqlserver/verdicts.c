@@ -46,11 +46,8 @@ static Verdicts *start(Destination *destination, const Table *table, Action acti
     *verdicts =
         (Verdicts){.transaction = destination->transactions, .table = table->id, .action = action};
     verdicts->errors = ARENA_NEW(&verdicts->arena, Error *, rows.count);
-    for (size_t i = 0; i < rows.count; i++) {
-        Span row = rows.items[i];
-        keyset_add(&verdicts->batch,
-                   (Span){arena_copy(&verdicts->arena, row.data, row.size), row.size});
-    }
+    for (size_t i = 0; i < rows.count; i++)
+        keyset_keep(&verdicts->batch, &verdicts->arena, rows.items[i]);
     return verdicts;
 }
 

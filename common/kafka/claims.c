@@ -55,7 +55,7 @@ static Claim *claim_of(Claims *claims, Span key) {
                      .source = text_at(arena, key, 4),
                      .group = text_at(arena, key, 5),
                      .table = strtoull(text_at(arena, key, 6), NULL, 10)};
-    keyset_add(&claims->keys, (Span){arena_copy(arena, key.data, key.size), key.size});
+    keyset_keep(&claims->keys, arena, key);
     VECTOR_ADD(arena, claims->all, claim);
     return claim;
 }

@@ -117,11 +117,9 @@ static bool enter_pipeline(Pg *pg) {
 
 // Queues the statement's preparation unless that has been done, and returns its number.
 static size_t prepare(Pg *pg, const char *sql) {
-    size_t number = keyset_add(&pg->statements, span_of(sql));
-    if (number == pg->prepared.count) {
-        pg->statements.keys[number].data = arena_text(&pg->statement_arena, sql);
+    size_t number = keyset_keep(&pg->statements, &pg->statement_arena, span_of(sql));
+    if (number == pg->prepared.count)
         VECTOR_ADD(&pg->statement_arena, pg->prepared, false);
-    }
     if (!pg->prepared.items[number] && enter_pipeline(pg) &&
         sent(pg, PQsendPrepare(pg->handle, statement_name(number).text, sql, 0, NULL))) {
         pg->prepared.items[number] = true;

@@ -13,6 +13,16 @@ TEST(keys_are_bytes_and_may_be_empty) {
     ck_assert_uint_eq(keyset_add(&set, keys[2]), 0);
 }
 
+TEST(a_kept_key_outlasts_its_bytes) {
+    char bytes[] = "ab";
+    SCOPED_KEYSET(set);
+    ck_assert_uint_eq(keyset_keep(&set, test_arena(), span_of(bytes)), 0);
+    bytes[0] = 'b';
+    ck_assert_uint_eq(keyset_keep(&set, test_arena(), span_of(bytes)), 1);
+    ck_assert_uint_eq(keyset_keep(&set, test_arena(), span_of("ab")), 0);
+    ck_assert_str_eq(set.keys[1].data, "bb");
+}
+
 // With this many keys, some share their 32-bit hash.
 TEST(keys_keep_their_numbers_as_the_set_grows) {
     const size_t range = 400000;

@@ -180,9 +180,8 @@ static Error *take_once(void *context, const Row *row) {
     Stride *stride = context;
     Span key = key_of(row);
     size_t count = stride->given.count;
-    if (keyset_add(&stride->given, key) < count)
+    if (keyset_keep(&stride->given, &stride->arena, key) < count)
         return NULL;
-    stride->given.keys[count].data = arena_copy(&stride->arena, key.data, key.size);
     return take_scanned(stride, row);
 }
 

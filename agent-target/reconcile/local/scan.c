@@ -159,7 +159,7 @@ static Error *list_key(void *context, LiteValues row) {
     buffer_add_span(&scan->line, key);
     buffer_add_char(&scan->line, '\0');
     if (key.size == 0 || key.data[0] != UNFIT_KEY)
-        keyset_add(&scan->keys, (Span){arena_copy(&scan->arena, key.data, key.size), key.size});
+        keyset_keep(&scan->keys, &scan->arena, key);
     return NULL;
 }
 
