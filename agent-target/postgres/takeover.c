@@ -7,11 +7,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+// Also under domains, which a shape defines after their bases.
 static bool is_enum(const Wire__Table *shape, const Wire__Type *type) {
-    for (size_t i = 0; i < shape->n_types; i++) {
+    for (size_t i = shape->n_types; i-- > 0;) {
         const Wire__TypeDefinition *defined = shape->types[i];
-        if (strcmp(defined->schema, type->schema) == 0 && strcmp(defined->name, type->name) == 0)
+        if (strcmp(defined->schema, type->schema) != 0 || strcmp(defined->name, type->name) != 0)
+            continue;
+        if (defined->kind != WIRE__TYPE_DEFINITION__KIND__DOMAIN || defined->n_parts == 0)
             return defined->kind == WIRE__TYPE_DEFINITION__KIND__ENUM;
+        type = defined->parts[0];
     }
     return false;
 }

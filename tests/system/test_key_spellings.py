@@ -88,14 +88,15 @@ def test_a_refused_row_of_a_dataset_gives_way_to_a_live_change(rowcast, source, 
 
 @pytest.mark.parametrize("mode", ["soft", "ignore"])
 def test_where_deleted_rows_stay_only_a_deleted_key_is_taken_over(rowcast, source, mart, mode):
-    kinds = {"t": "varchar(9)", "u": "word", "v": "letter"}
+    kinds = {"t": "varchar(9)", "u": "word", "v": "letter", "w": "initial"}
     source.sql("create domain word as varchar(9); create type letter as enum ('a', 'A', 'r', 'R')")
+    source.sql("create domain initial as letter")
     for name, kind in kinds.items():
         source.sql(f"create table {name} (k {kind} primary key, n int)")
         source.sql(f"insert into {name} values ('a', 1), ('r', 1)")
     if mart.url.startswith("postgresql"):
         mart.sql("create extension citext; create table t (k citext primary key, n int)")
-        mart.sql("create table u (like t including all); create table v (like t including all)")
+        mart.sql(";".join(f"create table {name} (like t including all)" for name in "uvw"))
     mart.configure(retry_interval="1h", delete=mode)
     rowcast.start()
     rowcast.settle()
