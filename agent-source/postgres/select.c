@@ -258,7 +258,7 @@ const char *select_gist(const char *message) {
         if (strstr(message, GISTS[i]))
             return GISTS[i];
     }
-    return "an error whose message stays at the source";
+    return "an error that may quote a value; to see it, run the filter or query on this row";
 }
 
 static const char *reason_of(Arena *arena, Span flaw) {
