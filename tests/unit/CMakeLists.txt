@@ -32,10 +32,12 @@ add_executable(unit-tests
   test_setting.c
   test_spool.c
   test_sql.c
-  test_sqlserver_connection.c
+  test_sqlserver_errors.c
   test_sqlserver_keys.c
   test_sqlserver_mentions.c
+  test_sqlserver_sql.c
   test_sqlserver_types.c
+  test_sqlserver_url.c
   test_sqlserver_values.c
   test_tally.c
   test_transfer.c

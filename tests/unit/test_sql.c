@@ -1,3 +1,4 @@
+#include "common/postgres/query.h"
 #include "common/postgres/sql.h"
 #include "tests/unit/support.h"
 
@@ -31,4 +32,24 @@ TEST(array_elements_keep_null_empty_and_punctuation_apart) {
     sql_array_add(&array, span_of(""));
     sql_array_add(&array, span_of("\"},\\"));
     ck_assert_str_eq(sql_array_text(&array), "{NULL,\"NULL\",\"\",\"\\\"},\\\\\"}");
+}
+
+static const char *const QUERIES[][2] = {
+    {"select 1; -- it's done;\n /* ; */ ;", "(select 1\n)"},
+    {"select 1 -- a; b'", "(select 1 -- a; b'\n)"},
+    {"select ';''', \";\"\"\", e'\\';', '\\';", "(select ';''', \";\"\"\", e'\\';', '\\'\n)"},
+    {"select $$;$$, $a$ $$; $a$, a$b$, date'\\';", "(select $$;$$, $a$ $$; $a$, a$b$, date'\\'\n)"},
+    {"select /* /* ; */ ; */ (1)", "(select /* /* ; */ ; */ (1)\n)"},
+    {"select 1; select 2", "usage: the query is more than one statement"},
+    {"select 1) a, (select 2", "usage: the query has a bracket without its partner"},
+    {"select (1", "usage: the query has a bracket without its partner"},
+    {"select 'a", "usage: the query has a quote or comment that is not closed"},
+    {"select 1 /* a", "usage: the query has a quote or comment that is not closed"},
+    {"select $x$ a", "usage: the query has a quote or comment that is not closed"},
+};
+
+TEST_EACH(only_a_semicolon_outside_quotes_and_comments_ends_a_query, COUNT_OF(QUERIES)) {
+    const char *enclosed = NULL;
+    Error *error = query_enclose(test_arena(), QUERIES[_i][0], &enclosed);
+    ASSERT_HAS(error ? error_text(error) : enclosed, QUERIES[_i][1]);
 }
