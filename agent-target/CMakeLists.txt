@@ -7,6 +7,7 @@ add_executable(rowcast-target
   check.c
   drivers.c
   fitting.c
+  flood.c
   jobs.c
   keyspool.c
   knot.c

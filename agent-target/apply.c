@@ -145,13 +145,14 @@ static Error *write_and_untangle(Writer *writer, void *context) {
     Transaction *transaction = context;
     amendment_free(&transaction->amendment); // of a run that was undone
     writer->amendment = &transaction->amendment;
-    writer->may_put_off = true;
+    bool scan_ends = false;
+    for (size_t i = 0; i < transaction->delivery->n_events; i++)
+        scan_ends |= transaction->delivery->events[i]->scan_ends != 0;
+    writer->may_put_off = !scan_ends; // a shake's job ends with this transaction
     TRY(write_changes(transaction, writer));
     writer->may_put_off = false;
     // Rows parked earlier may have waited for a scan's end, or for a row that is now through.
-    bool all = writer->released && !knot_may_be_large(writer->stream);
-    for (size_t i = 0; i < transaction->delivery->n_events; i++)
-        all |= transaction->delivery->events[i]->scan_ends != 0;
+    bool all = scan_ends || (writer->released && !knot_may_be_large(writer->stream));
     if (all || writer->entangled)
         TRY(knot_untangle(writer, all));
     return parked_check_halt(writer);

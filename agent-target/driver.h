@@ -113,6 +113,8 @@ typedef struct {
     // Optional. Constraints that can wait do so from the transaction's beginning. Ending that
     // checks them.
     void (*defer_constraints)(Destination *destination, bool deferred);
+    // Optional. Whether the database has a check of its own that sees a transaction as a whole.
+    Error *(*judges_transactions)(Destination *destination, bool *judges);
     // Optional, for a table with an index on its key, inside a try. Writes each row by itself, and
     // sets the error of each that is refused. After a row error, they must be tried another way.
     Error *(*upsert_singly)(Destination *destination, const Table *table, Rows rows,
@@ -243,6 +245,7 @@ typedef struct {
     // Reads a bounded page after `cursor`, which starts empty. The page after the last is empty.
     Error *(*read_parked)(Destination *destination, const Table *table, ParkedFilter filter,
                           Buffer *cursor, Arena *arena, ParkedRows *page);
+    bool indexes_rounds; // it finds the rows of a round without reading the others
 
     // Optional, if check_config() refuses datasets with a query.
     // Hands over the query's shape, with the key first, and then each row. The connection is of no

@@ -33,13 +33,15 @@ Error *jobs_take(Jobs *jobs, Stream *stream, Retries *retries, const Wire__Deliv
     SCOPED(jobs_free) Jobs before = *jobs;
     *jobs = (Jobs){0};
     jobs->items = ARENA_NEW(&jobs->arena, OpenJob, delivery->n_jobs);
-    for (; jobs->count < delivery->n_jobs; jobs->count++) {
-        const Wire__Job *job = delivery->jobs[jobs->count];
+    for (size_t i = 0; i < delivery->n_jobs; i++) {
+        const Wire__Job *job = delivery->jobs[i];
         const OpenJob *known = find(&before, job->id);
+        // A discard must not take rows along that have yet to be tried. It comes again.
+        bool waits = job->kind == WIRE__JOB__KIND__DISCARD && listing_is_held(stream);
         if (known)
-            jobs->items[jobs->count] = *known;
-        else
-            TRY(start(stream, retries, job, &jobs->items[jobs->count]));
+            jobs->items[jobs->count++] = *known;
+        else if (!waits)
+            TRY(start(stream, retries, job, &jobs->items[jobs->count++]));
     }
     return NULL;
 }

@@ -131,13 +131,17 @@ static Error *amend(Stream *stream, Amendment *amendment) {
     return NULL;
 }
 
+static bool is_worth_sending(const Stream *stream, const Amendment *amendment) {
+    return stream->listing->announced && stream_parked(stream) > LONGEST_PROMPT &&
+           !stream->listing->amendment && !amendment_is_large(amendment) &&
+           (amendment->refusing.count == 0 || stream->driver->indexes_rounds);
+}
+
 Error *listing_note_delivery(Stream *stream, uint64_t cut, Amendment *amendment) {
-    if (amendment->rows > 0 &&
-        (amendment_is_large(amendment) || stream->listing->amendment ||
-         !stream->listing->announced || stream_parked(stream) <= LONGEST_PROMPT))
-        stream->parked_changed = true;
-    else if (amendment->rows > 0)
+    if (amendment->rows > 0 && is_worth_sending(stream, amendment))
         TRY(amend(stream, amendment));
+    else
+        stream->parked_changed |= amendment->rows > 0;
     listing_note(stream, cut);
     return NULL;
 }

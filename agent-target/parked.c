@@ -64,20 +64,6 @@ Error *parked_rewrite(Writer *writer, const ParkedWalk *walk) {
     return writer_write(writer, walk->table, walk->action, walk->rows);
 }
 
-Error *parked_find_untried(Stream *stream) {
-    for (size_t i = 0; i < stream->tables.count && stream->driver->tries; i++) {
-        SCOPED_ARENA(arena);
-        SCOPED_BUFFER(cursor);
-        ParkedRows page = {0};
-        if (stream->tables.items[i]->parked > 0)
-            TRY(stream->driver->read_parked(stream->destination, stream->tables.items[i],
-                                            (ParkedFilter){PARKED_LISTING, ROUND_UNTRIED, false},
-                                            &cursor, &arena, &page));
-        stream->put_off |= page.count > 0;
-    }
-    return NULL;
-}
-
 typedef struct {
     const Table *table;
     bool shaking;

@@ -29,9 +29,6 @@ void parked_walk_free(ParkedWalk *walk);
 // Writes the walk's current page again.
 MUST_CHECK Error *parked_rewrite(Writer *writer, const ParkedWalk *walk);
 
-// Sets stream->put_off if an earlier session has left rows untried.
-MUST_CHECK Error *parked_find_untried(Stream *stream);
-
 // Fails if the writer has parked a row of a table with on_error = halt.
 MUST_CHECK Error *parked_check_halt(Writer *writer);
 

@@ -1,5 +1,6 @@
 #include "agent-target/retries.h"
 
+#include "agent-target/flood.h"
 #include "agent-target/knot.h"
 #include "agent-target/listing.h"
 #include "common/clock.h"
@@ -8,16 +9,13 @@
 // A large knot holds up live changes, so it gets one part in this many of the time.
 #define KNOT_SHARE 50
 
-static const ParkedFilter FILTERS[] = {[PASS_ALL] = {0},
-                                       [PASS_UNTRIED] = {.round = ROUND_UNTRIED},
-                                       [PASS_ENTANGLED] = {.entangled = true}};
-
 static Error *write_page(Writer *writer, void *context) {
     Retries *retries = context;
     if (!retries->walk.table)
         return knot_untangle(writer, true);
     TRY(parked_rewrite(writer, &retries->walk));
     retries->entangled |= writer->entangled;
+    retries->needs_sequel |= writer->entangled || writer->released;
     return NULL;
 }
 
@@ -29,8 +27,9 @@ bool retries_are_urgent(const Retries *retries) {
 static Error *step(Retries *retries, Stream *stream) {
     ParkedWalk *walk = &retries->walk;
     retries->entangled &= retries->running;
+    ParkedFilter filter = {.round = retries->pass == PASS_UNTRIED ? ROUND_UNTRIED : 0};
     TRY(retries->running ? parked_walk_next(walk, stream)
-                         : parked_walk_start(walk, stream, FILTERS[retries->pass]));
+                         : parked_walk_start(walk, stream, filter));
     retries->running = walk->table != NULL;
     if (!retries->running && retries->pass == PASS_UNTRIED)
         return NULL;
@@ -46,16 +45,22 @@ static Error *step(Retries *retries, Stream *stream) {
     return FAULT_AROUND("target", "retry", stream->driver->commit(stream->destination, NULL));
 }
 
-static void end_pass(Retries *retries, Stream *stream) {
-    if (retries->pass == PASS_ALL)
-        retries->ordered = false;
-    if (retries->pass == PASS_ENTANGLED)
-        listing_release(stream);
-    retries->pass = retries->pass == PASS_UNTRIED ? PASS_ENTANGLED : PASS_ALL;
-}
-
 static int64_t interval(const Stream *stream) {
     return config_get(stream->agent->config, "retry_interval")->number;
+}
+
+// Returns when the next one is due.
+static int64_t end_pass(Retries *retries, Stream *stream, int64_t rested_at) {
+    Pass ended = retries->pass;
+    if (ended == PASS_UNTRIED && (retries->needs_sequel || retries->ordered)) {
+        retries->pass = PASS_SEQUEL;
+        return 0;
+    }
+    if (ended != PASS_ALL)
+        listing_release(stream);
+    retries->pass = PASS_ALL;
+    retries->ordered = false;
+    return ended == PASS_UNTRIED ? retries->all_due : rested_at;
 }
 
 Error *retries_step(Retries *retries, Stream *stream) {
@@ -66,23 +71,26 @@ Error *retries_step(Retries *retries, Stream *stream) {
         TRY(step(retries, stream));
     else
         retries->running = false;
-    if (!retries->running)
-        end_pass(retries, stream);
-    // Other retries get at most half of the time.
+    // Retries that are not urgent get at most half of the time.
     int64_t now = clock_steady();
-    int64_t rest = MAX(now - start, retries->running ? 0 : interval(stream));
-    retries->due = retries_are_urgent(retries) ? 0 : now + rest;
+    if (retries->running)
+        retries->due = retries_are_urgent(retries) ? 0 : now + (now - start);
+    else
+        retries->due = end_pass(retries, stream, now + MAX(now - start, interval(stream)));
     return NULL;
 }
 
 void retries_order(Retries *retries) {
-    retries->running &= retries->pass != PASS_ALL;
+    retries->running &= retries->pass == PASS_UNTRIED;
     retries->ordered = true;
     retries->due = 0;
 }
 
-void retries_catch_up(Retries *retries, Stream *stream) {
+void retries_catch_up(Retries *retries, Stream *stream, bool resumed) {
     stream->put_off = false;
+    // The sequel also makes up for a pass that is broken off, here or by the end of a session.
+    retries->needs_sequel = retries->running || resumed;
+    retries->all_due = retries->due;
     retries->pass = PASS_UNTRIED;
     retries->running = false;
     retries->due = 0;

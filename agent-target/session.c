@@ -2,6 +2,7 @@
 
 #include "agent-target/adoption.h"
 #include "agent-target/apply.h"
+#include "agent-target/flood.h"
 #include "agent-target/jobs.h"
 #include "agent-target/listing.h"
 #include "agent-target/report.h"
@@ -22,6 +23,7 @@ typedef struct {
     Pulling *pulling;
     Stream stream;
     Retries retries;
+    bool found_untried; // rows of an earlier session
     Jobs jobs;
 
     Arena catalog_arena;
@@ -225,8 +227,10 @@ static Error *receive(Session *session, int64_t patience, Arena *arena, Wire__Re
 
 static Error *turn(Session *session) {
     TRY(settle(session));
-    if (session->stream.put_off && session->takings_id) // after the first pull
-        retries_catch_up(&session->retries, &session->stream);
+    if (session->stream.put_off && session->takings_id) { // after the first pull
+        retries_catch_up(&session->retries, &session->stream, session->found_untried);
+        session->found_untried = false;
+    }
     if (session->paused && !retries_are_urgent(&session->retries))
         session->retries.due = clock_steady() + WIRE_HOLD_MS * MILLISECOND;
     TRY(retries_step(&session->retries, &session->stream));
@@ -250,7 +254,8 @@ static Error *run(Session *session) {
     TRY(describe(session));
     TRY(stream_open(&session->stream, pulling->agent, pulling->name, session->catalog->head));
     TRY(adoption_review(&session->stream, session->catalog));
-    TRY(parked_find_untried(&session->stream));
+    TRY(flood_find_untried(&session->stream));
+    session->found_untried = session->stream.put_off;
     listing_note(&session->stream, 1);
     // A pull comes first: it may bring the job that mends what would stop a retry.
     session->retries.due = clock_steady() + WIRE_HOLD_MS * MILLISECOND;

@@ -1,5 +1,6 @@
 #include "agent-target/watch.h"
 
+#include "agent-target/listing.h"
 #include "common/clock.h"
 #include "common/rows.h"
 
@@ -169,6 +170,8 @@ void watch_note(Watch *watch, const Stream *stream, const Wire__Delivery *delive
     bool pins = note_events(watch, delivery);
     if (is_spooling(watch))
         watch->spoilt = spool_changes(watch, table, changes);
+    if (pins && listing_is_held(stream))
+        spoil(watch, WATCH_FLOODED);
     if (pins && !watch->spoilt) {
         watch->spoilt = watch->hook(watch->context);
         watch->pin = (Pin){stream->position, clock_wall(), table->parked};

@@ -52,3 +52,4 @@ void watch_note(Watch *watch, const Stream *stream, const Wire__Delivery *delive
 void watch_interrupt(Watch *watch);
 // `reason` goes on from the table's name, as in "was altered".
 void watch_spoil(Watch *watch, const char *reason);
+#define WATCH_FLOODED "had to wait for a flood of refusals"

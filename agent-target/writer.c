@@ -1,5 +1,6 @@
 #include "agent-target/writer.h"
 
+#include "agent-target/flood.h"
 #include "agent-target/narrowing.h"
 #include "agent-target/needs.h"
 #include "agent-target/planner.h"
@@ -15,7 +16,6 @@
 #define SPARSEST 32
 #define STRETCH_ROWS 1000
 #define STRETCH_SIZE MIB
-#define FLOOD 10000 // refusals in one transaction
 
 // One call of writer_write().
 typedef struct {
@@ -189,9 +189,17 @@ static Error *put_off(Batch *batch, Rows rows, uint64_t *done) {
 static Error *take_over(void *context, uint64_t *done) {
     Batch *batch = ((Narrowed *)context)->batch;
     Rows rows = ((Narrowed *)context)->rows;
-    while (*done < rows.count && !is_flooded(batch) && has_dense_refusals(batch, *done))
+    while (*done < rows.count) {
+        if (is_flooded(batch))
+            TRY(flood_allows(batch->writer->stream, batch->table, batch->action,
+                             &batch->may_put_off));
+        if (is_flooded(batch))
+            return put_off(batch, rows, done);
+        if (!has_dense_refusals(batch, *done))
+            break;
         TRY(write_stretch(batch, rows, done));
-    return is_flooded(batch) ? put_off(batch, rows, done) : NULL;
+    }
+    return NULL;
 }
 
 static Error *narrow(Batch *batch, Rows rows, size_t window) {
@@ -274,12 +282,6 @@ Error *writer_unpark(Writer *writer, Table *table, Rows keys) {
     return NULL;
 }
 
-// A slice is small enough as it is. Without tries a refusal costs no more than parking the row.
-static bool may_put_off(const Writer *writer, const Table *table, Rows rows) {
-    return writer->may_put_off && writer->stream->driver->tries && !rows.sliced &&
-           !table->mapping->halt_on_error;
-}
-
 Error *writer_write(Writer *writer, Table *table, Action action, Rows rows) {
     if (!writer->careful)
         return table_blame(table, planner_write(writer->stream, table, action, rows));
@@ -290,7 +292,7 @@ Error *writer_write(Writer *writer, Table *table, Action action, Rows rows) {
                    action,
                    .parks = final,
                    .unparks = final && table->parked > 0,
-                   .may_put_off = may_put_off(writer, table, rows)};
+                   .may_put_off = writer->may_put_off && !rows.sliced};
     if (final)
         TRY(writer_unpark(writer, table, scales_unify(&batch.arena, table, action, &rows)));
     TRY(table_blame(table, write_carefully(&batch, rows)));

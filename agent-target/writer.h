@@ -3,9 +3,6 @@
 
 #include "agent-target/amendment.h"
 
-// Stands for the round of rows that were parked without having been tried.
-#define ROUND_UNTRIED 1
-
 typedef struct {
     Stream *stream;
     // Without care nothing is tried twice: statements are only queued, and a row's error fails
@@ -17,8 +14,8 @@ typedef struct {
     uint64_t cut;   // the first one whose changes are in hand
     // If set, it is told of parked and released rows in place of stream->parked_changed.
     Amendment *amendment;
-    // After a flood of refusals, rows are parked untried, which is faster than finding those at
-    // fault. That sets stream->put_off.
+    // After a flood of refusals, rows are parked untried where flood.h allows it, which is faster
+    // than finding those at fault. That sets stream->put_off.
     bool may_put_off;
 
     size_t refusals;

@@ -144,6 +144,13 @@ void destination_defer_constraints(Destination *destination, bool deferred) {
     queue(destination, deferred ? "set constraints all deferred" : "set constraints all immediate");
 }
 
+Error *destination_judges_transactions(Destination *destination, bool *judges) {
+    SCOPED_RESULT(found);
+    TRY(pg_query(destination->pg, SQL_HAS_DEFERRABLE_TRIGGER, PG_NO_PARAMS, &found));
+    *judges = pg_boolean(found, 0, 0);
+    return NULL;
+}
+
 void destination_allow_scans(Destination *destination, bool allowed) {
     queue(destination,
           allowed ? "set local enable_seqscan = on" : "set local enable_seqscan = off");

@@ -50,5 +50,6 @@ MUST_CHECK Error *destination_finish(Destination *destination);
 void destination_begin_try(Destination *destination);
 MUST_CHECK Error *destination_end_try(Destination *destination, Error *outcome);
 void destination_defer_constraints(Destination *destination, bool deferred);
+MUST_CHECK Error *destination_judges_transactions(Destination *destination, bool *judges);
 // Lets the statements that follow in this transaction read whole tables, or ends that.
 void destination_allow_scans(Destination *destination, bool allowed);

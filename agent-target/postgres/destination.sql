@@ -14,6 +14,10 @@ set work_mem = '32MB';
 set lock_timeout = '250ms';
 set synchronous_commit = off;
 
+-- Such a trigger may look at any table.
+-- name: has_deferrable_trigger
+select exists (select from pg_trigger where tgdeferrable and not tgisinternal and tgenabled <> 'D')
+
 -- A commit that moves the position need not wait for the disk: if a crash takes it back, the
 -- position goes back with the rows, and the hub sends the cuts again.
 -- name: move_position

@@ -30,6 +30,7 @@ static const TryDriver TRIES = {
     .begin = destination_begin_try,
     .end = destination_end_try,
     .defer_constraints = destination_defer_constraints,
+    .judges_transactions = destination_judges_transactions,
     .upsert_singly = singly_upsert,
 };
 
@@ -94,6 +95,7 @@ const ApplyDriver POSTGRES_APPLY = {
     .unpark_all = parking_clear,
     .count_parked = parking_count,
     .read_parked = parking_read,
+    .indexes_rounds = true,
     .tries = &TRIES,
     .knots = &KNOTS,
     .plans = &PLANS,

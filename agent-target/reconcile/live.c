@@ -161,6 +161,8 @@ Error *live_pin_here(Attempt *attempt) {
     const Errand *errand = attempt->errand;
     Stream *stream = NULL;
     TRY(lender_borrow(errand->lender, &stream));
+    if (listing_is_held(stream))
+        watch_spoil(errand->watch, WATCH_FLOODED);
     Error *error = errand_check(errand);
     if (!error) {
         error = take_snapshot(attempt);

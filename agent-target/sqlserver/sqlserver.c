@@ -88,6 +88,7 @@ const ApplyDriver SQLSERVER_APPLY = {
     .unpark_all = ms_parking_clear,
     .count_parked = ms_parking_count,
     .read_parked = ms_parking_read,
+    .indexes_rounds = true,
     .tries = &TRIES,
     .knots = &KNOTS,
     .plans = &PLANS,

@@ -102,7 +102,7 @@ def test_where_deleted_rows_stay_only_a_deleted_key_is_taken_over(rowcast, sourc
     rowcast.settle()
     for name in kinds:
         source.sql(f"insert into {name} values ('A', 2)")
-        source.sql(f"update {name} set k = 'R', n = 2 where k = 'r'")
+        source.sql(f"update {name} set k = 'R', n = 2 where k::text = 'r'")
     rowcast.settle()
     for name in kinds:
         assert mart.rows(f"select k, n from {name} order by n") == [("a", 1), ("R", 2)]

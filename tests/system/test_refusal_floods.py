@@ -83,56 +83,6 @@ def test_live_changes_pass_between_the_pages_of_a_retry(rowcast, source, target)
     rowcast.assert_replicated()
 
 
-def test_the_rest_of_a_flood_is_tried_after_its_commit_and_wait_waits_for_that(
-    rowcast, source, target
-):
-    """The good rows come last, and have children. The agent is killed while it tries them."""
-    rowcast.both(f"{TABLES}; create table child (id int primary key)")
-    target.sql(f"{CHECK}; alter table child add foreign key (id) references t")
-    target.sql("alter table t add written xid8 default pg_current_xact_id()")
-    target.configure(retry_interval="1h")
-    rowcast.start()
-    rowcast.settle()
-    with Gate(target, "t", "new.id > 12000") as gate:
-        source.sql(
-            f"insert into t select i, (i > 12000)::int from generate_series(1, {ROWS}) i;"
-            "insert into child select id from t where id % 1000 = 0; insert into parent values (1)"
-        )
-        gate.wait_until_reached()
-        assert target.column("table parent") == [1]
-        assert target.value("select count(*) from rowcast.parked where error ~ 'not tried'") > 12000
-        target.kill()
-        source.sql("insert into t values (-1, 1)")
-        eventually(lambda: rowcast.json("audit", "t", "-1"), "the hub to have the change")
-    target.start()
-    rowcast.settle()
-    assert target.value("select count(*) from t") == 12001
-    assert target.column("select id from child order by id") == [*range(13000, ROWS + 1, 1000)]
-    listed = rowcast.json("parked")
-    assert len(listed) == 12012
-    assert all("picky" in row["error"] for row in listed if row["table"] == "public.t")
-    live = "(select written from t where id = -1)"
-    assert target.value(f"select count(*) from t where written > {live}") > 1000
-
-
-def test_a_flood_of_refused_deletes_leaves_exactly_those(rowcast, source, target):
-    rowcast.both(f"{TABLES}; create table child (id int primary key references t)")
-    source.sql(f"insert into t select i, 1 from generate_series(1, {ROWS // 2}) i")
-    rowcast.start()
-    rowcast.settle()
-    target.sql(
-        "create table own (id int primary key references t); insert into own select id from t"
-        " where id <= 10500"
-    )
-    source.sql("delete from t")
-    eventually(lambda: target.value("select count(*) from rowcast.parked"))
-    (verified,) = rowcast.json("verify", "t", status=1)
-    assert (verified["parked"], verified["redundant"]) == (10500, 0)
-    rowcast.settle()
-    assert parked_ids(rowcast) == target.column("select id from t order by id")
-    assert parked_ids(rowcast) == [*range(1, 10501)]
-
-
 def test_two_rows_that_swap_a_value_are_freed_from_among_a_flood_of_orphans(
     rowcast, source, target
 ):

@@ -1,3 +1,4 @@
+#include "common/sqlserver/connection.h"
 #include "common/sqlserver/errors.h"
 #include "tests/unit/support.h"
 
