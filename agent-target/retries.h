@@ -18,7 +18,7 @@ typedef struct {
     bool running;
     bool entangled; // this pass has met a row that only a knot may free
     bool needs_sequel;
-    bool ordered;   // until the pass of retries_order() has ended
+    bool ordered; // until the pass of retries_order() has ended
     ParkedWalk walk;
 } Retries;
 
