@@ -4,6 +4,7 @@ import pytest
 
 from harness import eventually
 from harness.gate import Gate
+from harness.waiting import PATIENCE
 
 BAD = 11_000
 TABLES = "create table t (id int primary key, n int); create table child (id int primary key)"
@@ -107,3 +108,16 @@ def test_a_verify_behind_a_flood_of_refused_deletes_finds_exactly_those(rowcast,
     (verified,) = rowcast.json("verify", "t", status=1)
     assert (verified["parked"], verified["redundant"]) == (10_500, 0)
     assert target.column("select id from t order by id") == [*range(1, 10_501)]
+
+
+def test_sql_server_gets_the_rest_of_a_flood_too(rowcast, source, ms_target):
+    source.sql(TABLES)
+    ms_target.sql("create table t (id int primary key, n int check (n > 0))")
+    ms_target.configure(retry_interval="1h")
+    rowcast.start()
+    rowcast.settle()
+    flood(source, good=20)
+    rowcast.settle(timeout=5 * PATIENCE)
+    assert counts(ms_target) == (20, 2)
+    attempts = {int(row["key"]["id"]): row["attempts"] for row in rowcast.json("parked")}
+    assert len(attempts) == BAD and attempts[BAD] == attempts[1] + 1
