@@ -8,6 +8,7 @@ add_executable(rowcast-target
   drivers.c
   fitting.c
   flood.c
+  heap.c
   jobs.c
   keyspool.c
   knot.c

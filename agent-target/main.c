@@ -1,5 +1,6 @@
 #include "agent-target/agent.h"
 #include "agent-target/check.h"
+#include "agent-target/heap.h"
 #include "agent-target/supervisor.h"
 #include "common/program.h"
 
@@ -41,5 +42,6 @@ int main(int argc, char **argv) {
         .print_sql = print_sql,
         .uninstall = uninstall,
     };
+    heap_share();
     return program_main(&program, argc, argv);
 }

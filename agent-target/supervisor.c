@@ -1,5 +1,6 @@
 #include "agent-target/supervisor.h"
 
+#include "agent-target/heap.h"
 #include "agent-target/offers.h"
 #include "agent-target/reconcile/mirror.h"
 #include "agent-target/reconcile/task.h"
@@ -176,6 +177,7 @@ static Error *run(Supervisor *supervisor, const Config *config) {
     log_info("target %s is starting", supervisor->agent.credentials.name);
     service_ready();
     while (!stop_requested()) {
+        heap_trim();
         Error *error = supervise(supervisor);
         if (error && error->class == ERROR_USAGE && !supervisor->config_checked)
             return error;
